@@ -14,9 +14,10 @@ CONFIGURE = cmake -S . -B $(BUILD) --log-level=WARNING
 CONFIGURE_ALL = $(CONFIGURE) -DRUSHLIGHT_TESTS=ON -DRUSHLIGHT_CUDA_SIM=ON -DRUSHLIGHT_BENCH=ON \
 	-DRUSHLIGHT_WERROR=ON -DRUSHLIGHT_PYTHON=$(PYTHON)
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
+CTEST = cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all install demo test lint format bench clean
+.PHONY: all install demo test test-all lint format bench clean
 
 all:
 	@tools/setup build
@@ -37,7 +38,14 @@ test:
 	@tools/setup test
 	$(CONFIGURE_ALL)
 	$(COMPILE)
-	cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(ARGS)
+	$(CTEST) --label-exclude long $(ARGS)
+
+# With the long runs too: other platforms, sanitizers, fuzzing and soak tests.
+test-all:
+	@tools/setup test-all
+	$(CONFIGURE_ALL)
+	$(COMPILE)
+	$(CTEST) $(ARGS)
 
 lint:
 	@tools/setup lint

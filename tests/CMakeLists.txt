@@ -19,6 +19,11 @@ function(rushlight_pytest name folder)
                        ENVIRONMENT "RUSHLIGHT_BUILD=${PROJECT_BINARY_DIR};${ARGN}")
 endfunction()
 
+# rushlight_long(<test name>...): only `make test-all` runs these.
+function(rushlight_long)
+  set_tests_properties(${ARGN} PROPERTIES LABELS long TIMEOUT 7200)
+endfunction()
+
 add_executable(unload package/unload.c)
 target_include_directories(unload PRIVATE ${PROJECT_SOURCE_DIR}/capi/include)
 target_link_libraries(unload PRIVATE ${CMAKE_DL_LIBS})

@@ -29,6 +29,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra $<$<BOOL:${RUSHLIGHT_WERROR}>:-Werror>)
 
 include(GNUInstallDirs)
+include(cmake/freeze.cmake)
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 
@@ -55,8 +56,7 @@ set_target_properties(rushlight_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
 
 add_library(rushlight SHARED $<TARGET_OBJECTS:rushlight_objects>)
 add_library(rushlight_static STATIC $<TARGET_OBJECTS:rushlight_objects>)
-set_target_properties(rushlight PROPERTIES VERSION ${PROJECT_VERSION}
-                      SOVERSION ${PROJECT_VERSION_MAJOR})
+rushlight_freeze(rushlight)
 set_target_properties(rushlight_static PROPERTIES OUTPUT_NAME rushlight EXPORT_NAME static)
 foreach(library rushlight rushlight_static)
   target_include_directories(${library} INTERFACE

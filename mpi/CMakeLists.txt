@@ -8,9 +8,9 @@ target_link_libraries(rushlight_mpi PUBLIC rushlight MPI::MPI_C)
 # mpi.h would otherwise ask a C++ program to link MPI's obsolete C++ library.
 target_compile_definitions(rushlight_mpi INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 set_target_properties(rushlight_mpi PROPERTIES OUTPUT_NAME rushlight-mpi EXPORT_NAME mpi
-                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                       INSTALL_RPATH "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>")
+rushlight_freeze(rushlight_mpi)
 
 install(TARGETS rushlight_mpi EXPORT RushlightMPI)
 install(DIRECTORY include/rushlight TYPE INCLUDE)

@@ -148,7 +148,7 @@ func (c *Context) Synchronize() error {
 	return k.end(C.rush_synchronize(k.ctx))
 }
 
-// Version returns the library's version, such as "0.1.0".
+// Version returns the library's version, such as "1.0.0".
 func Version() string { return C.GoString(C.rush_version_string()) }
 
 // BLAS returns how the OpenBLAS in use describes its build, or "none".

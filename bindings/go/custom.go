@@ -80,7 +80,7 @@ func rushGoRunCustom(h C.uintptr_t, ctx *C.rush_context, call *C.rush_custom_cal
 		return C.RUSH_OK
 	}
 	l.outer.call.cause = err
-	return C.rush_custom_fail(ctx, C.rush_status(code), cString(message))
+	return C.rush_context_fail(ctx, C.rush_status(code), cString(message))
 }
 
 //export rushGoReleaseCustom

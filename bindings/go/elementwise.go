@@ -235,12 +235,12 @@ const (
 func (c *Context) ScalarRight(t *Tensor, op Op, scalar Scalar) *Tensor {
 	k := c.begin("ScalarRight", t)
 	s := k.scalar(scalar, "scalar")
-	return k.result(C.rush_apply_scalar_right(k.ctx, t.c(), C.rush_binary(op), s, k.out(0)))
+	return k.result(C.rush_apply_scalar_right(k.ctx, t.c(), C.rush_binary_operation(op), s, k.out(0)))
 }
 
 // ScalarLeft returns "scalar op t", such as 2 / t. The scalar first takes the type of t.
 func (c *Context) ScalarLeft(scalar Scalar, op Op, t *Tensor) *Tensor {
 	k := c.begin("ScalarLeft", t)
 	s := k.scalar(scalar, "scalar")
-	return k.result(C.rush_apply_scalar_left(k.ctx, t.c(), C.rush_binary(op), s, k.out(0)))
+	return k.result(C.rush_apply_scalar_left(k.ctx, t.c(), C.rush_binary_operation(op), s, k.out(0)))
 }

@@ -132,7 +132,7 @@ func (k *call) load(opts LoadOptions, read func(*C.rush_load_options, **C.rush_d
 func (c *Context) LoadTensor(path string) *Tensor {
 	k := c.begin("LoadTensor")
 	cPath := k.text(path, "path")
-	return k.result(C.rush_load_tensor(k.ctx, cPath, k.out(0)))
+	return k.result(C.rush_load_tensor(k.ctx, cPath, nil, k.out(0)))
 }
 
 // A FileFormat is a format to write.

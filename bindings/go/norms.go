@@ -19,7 +19,7 @@ const (
 func (c *Context) MatrixNorm(a *Tensor, norm Norm, opts *BatchOptions) (norms *Tensor) {
 	status := orZero(opts).Status
 	k := c.begin("MatrixNorm", a)
-	k.results(C.rush_matrix_norm(k.ctx, a.c(), C.rush_norm(norm), k.out(0), k.info(status, 1)),
+	k.results(C.rush_matrix_norm(k.ctx, a.c(), C.rush_norm_kind(norm), k.out(0), k.info(status, 1)),
 		&norms, status.target())
 	return norms
 }
@@ -29,7 +29,7 @@ func (c *Context) MatrixNorm(a *Tensor, norm Norm, opts *BatchOptions) (norms *T
 func (c *Context) Cond(a *Tensor, norm Norm, opts *BatchOptions) (numbers *Tensor) {
 	status := orZero(opts).Status
 	k := c.begin("Cond", a)
-	k.results(C.rush_cond(k.ctx, a.c(), C.rush_norm(norm), k.out(0), k.info(status, 1)),
+	k.results(C.rush_cond(k.ctx, a.c(), C.rush_norm_kind(norm), k.out(0), k.info(status, 1)),
 		&numbers, status.target())
 	return numbers
 }

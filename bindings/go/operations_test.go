@@ -167,7 +167,7 @@ func TestReductionsAndSorting(t *testing.T) {
 
 	wantValues(t, s, s.Sort(x, 1, rl.Descending), 4, 0, 3, 1)
 	wantValues(t, s, s.Gather(x, s.ArgSort(x, 1, rl.Ascending), 1), 0, 4, 1, 3)
-	values, indices := s.TopK(vector(s, 5, 9, 7), 0, 2, rl.Descending)
+	values, indices := s.TopK(vector(s, 5, 9, 7), 2, 0, rl.Descending)
 	wantValues(t, s, values, 9, 7)
 	wantValues(t, s, s.IndexSelect(vector(s, 10, 11, 12), indices, 0), 11, 12)
 	wantCode(t, s.Sort(x, 1, 7).Err(), rl.ErrArgument)

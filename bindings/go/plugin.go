@@ -32,7 +32,7 @@ func (c *Context) LoadPlugin(path string) (*Plugin, error) {
 	}
 	p := &Plugin{handle: &handle{pointer: unsafe.Pointer(plugin), free: freePlugin}}
 	for i := range C.rush_plugin_operation_count(plugin) {
-		o := C.rush_plugin_operation(plugin, i)
+		o := C.rush_plugin_operation_at(plugin, i)
 		p.operations = append(p.operations, PluginOperation{
 			C.GoString(o.name), int(o.input_count), int(o.parameter_count), int(o.output_count),
 		})

@@ -37,10 +37,10 @@ func (c *Context) ArgSort(t *Tensor, axis int, order Order) *Tensor {
 
 // TopK returns the first count results of [Context.Sort] and [Context.ArgSort], so [Descending] gives
 // the largest.
-func (c *Context) TopK(t *Tensor, axis, count int, order Order) (values, indices *Tensor) {
+func (c *Context) TopK(t *Tensor, count, axis int, order Order) (values, indices *Tensor) {
 	k := c.begin("TopK", t)
 	largest := k.descending(order)
-	k.results(C.rush_top_k(k.ctx, t.c(), cInt32(axis), C.int64_t(count), cBool(largest),
+	k.results(C.rush_top_k(k.ctx, t.c(), C.int64_t(count), cInt32(axis), cBool(largest),
 		k.out(0), k.out(1)), &values, &indices)
 	return values, indices
 }

@@ -64,7 +64,7 @@ static rush_tensor *read_images(rush_context *ctx, const char *path) {
     if (looks_like_idx(path))
         images = read_idx(ctx, path);
     else
-        CHECK(rush_load_tensor(ctx, path, &images));
+        CHECK(rush_load_tensor(ctx, path, NULL, &images));
     const int32_t rank = rush_tensor_rank(images);
     const int64_t *shape = rush_tensor_shape(images);
     if (rank < 2 || rank > 4 || (rank == 4 && shape[1] != 1) || shape[rank - 2] != IMAGE_SIDE ||

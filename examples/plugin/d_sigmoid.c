@@ -31,7 +31,7 @@ static rush_status start(rush_context *ctx, rush_plugin *plugin) {
     rush_formula *formula;
     RUSH_PLUGIN_TRY(
         rush_formula_new(ctx, "s = sigmoid(z); out = (1 - s) * s", "z", NULL, "out", &formula));
-    const rush_named_operation d_sigmoid = {
+    const rush_plugin_operation d_sigmoid = {
         .size = sizeof d_sigmoid,
         .name = "d_sigmoid",
         .input_count = 1,

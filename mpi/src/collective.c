@@ -135,7 +135,7 @@ rush_status rush_mpi_end(rush_mpi_call *call, int32_t count, rush_tensor **resul
         return call->report.status;
     char message[sizeof call->message + 64];
     (void)snprintf(message, sizeof message, "%s: %s", call->function, call->message);
-    return rush_custom_fail(call->ctx, call->report.status, message);
+    return rush_context_fail(call->ctx, call->report.status, message);
 }
 
 bool rush_mpi_check_input(rush_mpi_call *call, const rush_tensor *t, const char *name) {

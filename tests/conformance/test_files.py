@@ -100,7 +100,7 @@ def test_a_large_view_needs_no_second_copy(ctx, tmp_path):
     assert ctx.stats().peak_bytes < 3 * row.nbytes
     assert (np.load(path) == row).all()
     fresh = Context(DEVICE)
-    assert (fresh.load_tensor(path).numpy() == row).all()
+    assert (fresh.load_tensor(path, None).numpy() == row).all()
     assert fresh.stats().peak_bytes < 4.1 * row.nbytes
 
 

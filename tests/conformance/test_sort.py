@@ -36,7 +36,7 @@ def check_sort(ctx, array, descending, axis=-1, layout="dense"):
 
 def check_top_k(ctx, array, k, largest, axis=-1):
     order = stable_order(array, axis, largest).take(range(k), axis)
-    values, indices = ctx.top_k(array, axis, k, largest)
+    values, indices = ctx.top_k(array, k, axis, largest)
     assert_same_bits(indices, order)
     assert_same_bits(values, np.take_along_axis(array, order, axis))
 
@@ -78,8 +78,8 @@ def test_top_k(ctx, rng, k):
 
 def test_top_k_results_are_optional(ctx):
     array = np.array([3.0, 9, 1, 7])
-    assert list(ctx.top_k(array, 0, 2, 1, want=(True, False))[0].numpy()) == [9, 7]
-    assert list(ctx.top_k(array, 0, 2, 0, want=(False, True))[1].numpy()) == [2, 0]
+    assert list(ctx.top_k(array, 2, 0, 1, want=(True, False))[0].numpy()) == [9, 7]
+    assert list(ctx.top_k(array, 2, 0, 0, want=(False, True))[1].numpy()) == [2, 0]
 
 
 @pytest.mark.parametrize("kind", ["normal", "equal", "clustered", "geometric"])
@@ -108,11 +108,11 @@ def test_no_elements(ctx):
 def test_bad_arguments(ctx):
     array = np.zeros((2, 3))
     with fails("SHAPE", "k is 4", "axis 1"):
-        ctx.top_k(array, -1, 4, 1)
+        ctx.top_k(array, 4, -1, 1)
     with fails("ARGUMENT", "k is -1"):
-        ctx.top_k(array, 0, -1, 1)
+        ctx.top_k(array, -1, 0, 1)
     with fails("ARGUMENT", "both NULL"):
-        ctx.top_k(array, 0, 1, 1, want=(False, False))
+        ctx.top_k(array, 1, 0, 1, want=(False, False))
     with fails("SHAPE", "axis 2"):
         ctx.argsort(array, 2, 0)
     with fails("DTYPE", "c128"):
@@ -121,5 +121,5 @@ def test_bad_arguments(ctx):
 
 def test_allocation_failures(rng):
     array = sample(rng, (3600, 2), np.float32)
-    values, _ = check_allocation_failures(lambda ctx, t: ctx.top_k(t, 0, 3, 0), array)
+    values, _ = check_allocation_failures(lambda ctx, t: ctx.top_k(t, 3, 0, 0), array)
     assert_array_equal(values, np.sort(array, 0)[:3])

@@ -228,7 +228,7 @@ def wrong_shape(_user, c, call):
     ("backward", "expected"),
     [
         (None, ["NO_GRADIENT", "product has no derivative"]),
-        (lambda _, c, __: lib.rush_custom_fail(c, 0, b"why"), ["CALLBACK", "product failed: why"]),
+        (lambda _, c, __: lib.rush_context_fail(c, 0, b"why"), ["CALLBACK", "product failed: why"]),
         (wrong_shape, ["SHAPE", "results[0] of product"]),
     ],
 )

@@ -42,7 +42,7 @@ FORWARD(forgetful) {
 
 FORWARD(failing) {
     RUSH_PLUGIN_TRY(rush_add(ctx, in[0], in[1], &out[0]));
-    return parameters[0].integer ? rush_custom_fail(ctx, RUSH_ERR_SHAPE, "too wide")
+    return parameters[0].integer ? rush_context_fail(ctx, RUSH_ERR_SHAPE, "too wide")
                                  : RUSH_ERR_INDEX;
 }
 
@@ -57,18 +57,18 @@ static void release(void *user) {
 /* NOLINTEND(misc-unused-parameters) */
 
 static rush_status add(rush_context *ctx, rush_plugin *plugin, const char *name,
-                       rush_operation_forward_fn forward, rush_operation_backward_fn backward) {
-    const rush_named_operation operation = {.size = sizeof operation,
-                                            .name = name,
-                                            .cpu_forward = forward,
-                                            .cuda_forward =
-                                                strcmp(name, "cpu_only") ? forward : NULL,
-                                            .cpu_backward = backward,
-                                            .cuda_backward = backward,
-                                            .release = release,
-                                            .input_count = 2,
-                                            .parameter_count = 1,
-                                            .output_count = 2};
+                       rush_plugin_forward_fn forward, rush_plugin_backward_fn backward) {
+    const rush_plugin_operation operation = {.size = sizeof operation,
+                                             .name = name,
+                                             .cpu_forward = forward,
+                                             .cuda_forward =
+                                                 strcmp(name, "cpu_only") ? forward : NULL,
+                                             .cpu_backward = backward,
+                                             .cuda_backward = backward,
+                                             .release = release,
+                                             .input_count = 2,
+                                             .parameter_count = 1,
+                                             .output_count = 2};
     live_operations++;
     return rush_plugin_register(ctx, plugin, &operation);
 }

@@ -69,7 +69,7 @@ def test_d_sigmoid(ctx, layout):
 
 def test_operations_are_listed_and_called(ctx, sample):
     count = lib.rush_plugin_operation_count(sample.handle)
-    listed = [lib.rush_plugin_operation(sample.handle, i) for i in range(-1, count + 1)]
+    listed = [lib.rush_plugin_operation_at(sample.handle, i) for i in range(-1, count + 1)]
     assert (count, listed[0], listed[-1]) == (6, ffi.NULL, ffi.NULL)
     assert text(listed[1].name) == "product" and listed[1].output_count == 2
     assert lib.rush_plugin_find(sample.handle, b"failing") == listed[-2]

@@ -122,7 +122,7 @@ for order in [1, 2, 3, 0.3, -2, np.inf, -np.inf]:
         )
 case("cumsum", CUBE, (-2,), lambda x: x.cumsum(-2))
 case("sort", CUBE, (1, 1), lambda x: x.sort(1, True)[0])
-case("top_k", CUBE, first("top_k", 1, 2, 1), lambda x: x.topk(2, 1)[0])
+case("top_k", CUBE, first("top_k", 2, 1, 1), lambda x: x.topk(2, 1)[0])
 
 case("reshape", CUBE, ([4, -1],), lambda x: x.reshape(4, -1))
 case("view", CUBE, ([2, 3, 2, 2],), lambda x: x.reshape(2, 3, 2, 2))

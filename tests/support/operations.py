@@ -259,7 +259,7 @@ def sorted_along(t, axis, descending):
     return np.take_along_axis(t, stable_order(t, axis, descending), axis)
 
 
-def top_k(t, axis, k, largest):
+def top_k(t, k, axis, largest):
     return tuple(f(t, axis, largest).take(range(k), axis) for f in (sorted_along, stable_order))
 
 
@@ -347,7 +347,7 @@ REDUCTIONS = [
     along_axis("cumsum", running_sums, COMPUTE, [-1], error=4, floor=4),
     along_axis("sort", sorted_along, BOOL + ORDERED, [-1, 0]),
     along_axis("argsort", stable_order, BOOL + ORDERED, [-1, 1]),
-    along_axis("top_k", top_k, BOOL + ORDERED, [-1, 2, 1]),
+    along_axis("top_k", top_k, BOOL + ORDERED, [2, -1, 1]),
     along_axis("gather", np.take_along_axis, ALL, [-1], [sample, positions]),
     along_axis("index_select", np.take, ALL, [-1], [sample, positions], AXIS_SHAPES[:-1]),
     along_axis(

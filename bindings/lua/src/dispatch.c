@@ -79,13 +79,10 @@ typedef struct operation {
     rush_status (*call)(any_function function, rush_context *ctx, slot *arguments);
     const parameter *parameters;
     /* Not 0 if an operand may be a number. */
-    rush_binary binary;
+    rush_binary_operation binary;
     /* It writes to an argument, so after a failure it may be partly done. */
     bool in_place;
 } operation;
-
-static const choice fft_norm_choices[] = {
-    {"backward", RUSH_FFT_BACKWARD}, {"ortho", RUSH_FFT_ORTHO}, {"forward", RUSH_FFT_FORWARD}, {0}};
 
 #include "operations.inc"
 

@@ -96,7 +96,7 @@ static void release_plugin(void *plugin) {
 /* The upvalues are the plugin, which nothing else can reach, and its operation. */
 static int call_plugin(lua_State *L) {
     const rush_plugin *plugin = live_handle(L, lua_upvalueindex(1), PLUGIN_CLASS);
-    const rush_named_operation *op = lua_touserdata(L, lua_upvalueindex(2));
+    const rush_plugin_operation *op = lua_touserdata(L, lua_upvalueindex(2));
     kernel_call call = {0};
     prepare(L, &call, 1, op->input_count, op->parameter_count, op->output_count);
     return finish(L, &call, op->output_count,
@@ -112,7 +112,7 @@ static int load_plugin(lua_State *L) {
     check_status(L, d, rush_plugin_load(d->ctx, path, (rush_plugin **)&b->handle));
     lua_newtable(L);
     for (int32_t i = 0; i < rush_plugin_operation_count(b->handle); i++) {
-        const rush_named_operation *op = rush_plugin_operation(b->handle, i);
+        const rush_plugin_operation *op = rush_plugin_operation_at(b->handle, i);
         lua_pushvalue(L, -2);
         lua_pushlightuserdata(L, (void *)op);
         lua_pushcclosure(L, call_plugin, 2);

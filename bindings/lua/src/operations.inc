@@ -4,12 +4,14 @@ static const choice rush_dtype_choices[] = {
     {"u64", RUSH_U64},   {"i8", RUSH_I8},   {"i16", RUSH_I16},   {"i32", RUSH_I32},
     {"i64", RUSH_I64},   {"f16", RUSH_F16}, {"bf16", RUSH_BF16}, {"f32", RUSH_F32},
     {"f64", RUSH_F64},   {"c64", RUSH_C64}, {"c128", RUSH_C128}, {0}};
+static const choice rush_fft_norm_choices[] = {
+    {"backward", RUSH_FFT_BACKWARD}, {"ortho", RUSH_FFT_ORTHO}, {"forward", RUSH_FFT_FORWARD}, {0}};
 static const choice rush_file_format_choices[] = {
     {"auto", RUSH_FILE_AUTO}, {"safetensors", RUSH_FILE_SAFETENSORS}, {"npy", RUSH_FILE_NPY},
     {"npz", RUSH_FILE_NPZ},   {"pytorch", RUSH_FILE_PYTORCH},         {0}};
 static const choice rush_loss_reduction_choices[] = {
     {"mean", RUSH_LOSS_MEAN}, {"sum", RUSH_LOSS_SUM}, {"none", RUSH_LOSS_NONE}, {0}};
-static const choice rush_norm_choices[] = {
+static const choice rush_norm_kind_choices[] = {
     {"frobenius", RUSH_NORM_FROBENIUS}, {"one", RUSH_NORM_ONE},         {"two", RUSH_NORM_TWO},
     {"infinity", RUSH_NORM_INFINITY},   {"nuclear", RUSH_NORM_NUCLEAR}, {0}};
 static const choice rush_pad_mode_choices[] = {
@@ -187,28 +189,35 @@ static rush_status call_like_fft(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_fft) *)f)(ctx, a[0].pointer, a[1].int64, a[2].int32, a[3].int32,
                                        a[4].pointer);
 }
-static const parameter like_fft[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                     {"n", INT64, SLOT(1), OPTIONAL, 0, 0, NULL},
-                                     {"axis", AXIS, SLOT(2), OPTIONAL, 0, -1, NULL},
-                                     {"norm", CHOICE, SLOT(3), OPTIONAL, 0, 0, fft_norm_choices},
-                                     {"out", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 1, NULL},
-                                     {0}};
+static const parameter like_fft[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"n", INT64, SLOT(1), OPTIONAL, 0, 0, NULL},
+    {"axis", AXIS, SLOT(2), OPTIONAL, 0, -1, NULL},
+    {"norm", CHOICE, SLOT(3), OPTIONAL, 0, 0, rush_fft_norm_choices},
+    {"out", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 1, NULL},
+    {0}};
 static rush_status call_like_fftn(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_fftn) *)f)(ctx, a[0].pointer, a[1].int32, a[2].pointer, a[3].int32,
                                         a[4].pointer, a[5].int32, a[6].pointer);
 }
-static const parameter like_fftn[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                      {"lengths", SIZES, SLOT(2), OPTIONAL, SLOT(1), 0, NULL},
-                                      {"axes", AXES, SLOT(4), OPTIONAL, SLOT(3), 0, NULL},
-                                      {"norm", CHOICE, SLOT(5), OPTIONAL, 0, 0, fft_norm_choices},
-                                      {"out", RESULT, SLOT(6), NAMED | OPTIONAL, 0, 1, NULL},
-                                      {0}};
+static const parameter like_fftn[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"lengths", SIZES, SLOT(2), OPTIONAL, SLOT(1), 0, NULL},
+    {"axes", AXES, SLOT(4), OPTIONAL, SLOT(3), 0, NULL},
+    {"norm", CHOICE, SLOT(5), OPTIONAL, 0, 0, rush_fft_norm_choices},
+    {"out", RESULT, SLOT(6), NAMED | OPTIONAL, 0, 1, NULL},
+    {0}};
 static rush_status call_like_load_tensor(any_function f, rush_context *ctx, slot *a) {
-    return ((__typeof__(rush_load_tensor) *)f)(ctx, a[0].pointer, a[1].pointer);
+    return ((__typeof__(rush_load_tensor) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].pointer);
 }
-static const parameter like_load_tensor[] = {{"path", STRING, SLOT(0), 0, 0, 0, NULL},
-                                             {"out", RESULT, SLOT(1), NAMED | OPTIONAL, 0, 1, NULL},
-                                             {0}};
+static const parameter like_load_tensor[] = {
+    {"path", STRING, SLOT(0), 0, 0, 0, NULL},
+    {"", OPTIONS, SLOT(1), NAMED, sizeof(rush_load_options), 0, NULL},
+    {"prefix", STRING, FIELD(rush_load_options, prefix), OPTIONAL | NAMED, 0, 0, NULL},
+    {"skip_unsupported", FLAG, FIELD(rush_load_options, skip_unsupported), OPTIONAL | NAMED, 0, 0,
+     NULL},
+    {"out", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 1, NULL},
+    {0}};
 static rush_status call_like_save_tensor(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_save_tensor) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].pointer);
 }
@@ -544,7 +553,7 @@ static rush_status call_like_matrix_norm(any_function f, rush_context *ctx, slot
 }
 static const parameter like_matrix_norm[] = {
     {"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
-    {"norm", CHOICE, SLOT(1), OPTIONAL, 0, 0, rush_norm_choices},
+    {"norm", CHOICE, SLOT(1), OPTIONAL, 0, 0, rush_norm_kind_choices},
     {"out", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 1, NULL},
     {"info", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 0, NULL},
     {0}};
@@ -808,13 +817,13 @@ static const parameter like_argsort[] = {
     {"out", RESULT, SLOT(3), NAMED | OPTIONAL | INDICES, 0, 1, NULL},
     {0}};
 static rush_status call_like_top_k(any_function f, rush_context *ctx, slot *a) {
-    return ((__typeof__(rush_top_k) *)f)(ctx, a[0].pointer, a[1].int32, a[2].int64, a[3].int32,
+    return ((__typeof__(rush_top_k) *)f)(ctx, a[0].pointer, a[1].int64, a[2].int32, a[3].int32,
                                          a[4].pointer, a[5].pointer);
 }
 static const parameter like_top_k[] = {
     {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-    {"k", INT64, SLOT(2), 0, 0, 0, NULL},
-    {"axis", AXIS, SLOT(1), OPTIONAL, 0, -1, NULL},
+    {"k", INT64, SLOT(1), 0, 0, 0, NULL},
+    {"axis", AXIS, SLOT(2), OPTIONAL, 0, -1, NULL},
     {"largest", FLAG, SLOT(3), OPTIONAL, 0, 1, NULL},
     {"values", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 1, NULL},
     {"indices", RESULT, SLOT(5), INDICES | NAMED | OPTIONAL, 0, 1, NULL},
@@ -901,6 +910,10 @@ static const parameter like_unsqueeze[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL}
                                            {"axis", AXIS, SLOT(1), 0, 0, 0, NULL},
                                            {"out", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 1, NULL},
                                            {0}};
+static rush_status call_like_diagonal(any_function f, rush_context *ctx, slot *a) {
+    return ((__typeof__(rush_diagonal) *)f)(ctx, a[0].pointer, a[1].int64, a[2].int32, a[3].int32,
+                                            a[4].pointer);
+}
 static const parameter like_diagonal[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
                                           {"offset", INT64, SLOT(1), OPTIONAL, 0, 0, NULL},
                                           {"axis0", AXIS, SLOT(2), OPTIONAL, 0, -2, NULL},
@@ -1106,5 +1119,5 @@ static const operation operations[] = {
     {"squeeze", (any_function)rush_squeeze, call_like_permute, like_flip, 0, false},
     {"unsqueeze", (any_function)rush_unsqueeze, call_like_softmax, like_unsqueeze, 0, false},
     {"broadcast_to", (any_function)rush_broadcast_to, call_like_reshape, like_reshape, 0, false},
-    {"diagonal", (any_function)rush_diagonal, call_like_fft, like_diagonal, 0, false},
+    {"diagonal", (any_function)rush_diagonal, call_like_diagonal, like_diagonal, 0, false},
     {0}};

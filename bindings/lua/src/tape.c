@@ -197,7 +197,7 @@ static rush_status callback(void *user, rush_context *ctx, const rush_custom_cal
     d->raised = lua_cpcall(L, run_callback, c) != 0;
 #endif
     d->callback_depth--;
-    return d->raised ? rush_custom_fail(ctx, RUSH_OK, "a Lua function failed") : RUSH_OK;
+    return d->raised ? rush_context_fail(ctx, RUSH_OK, "a Lua function failed") : RUSH_OK;
 }
 
 /* The upvalues are forward, backward, the number of outputs and the name. */

@@ -84,7 +84,7 @@ def loads(
 
 def load_tensor(path: Path, *, device: Device | None = None) -> Tensor:
     """The tensor of a file that holds exactly one, as an npy file does."""
-    return _native.load_tensor(context(device), os.fsencode(path))
+    return _native.load_tensor(context(device), os.fsencode(path), None)
 
 
 def save(

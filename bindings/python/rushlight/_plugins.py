@@ -16,7 +16,7 @@ __all__ = ["Operation", "Plugin"]
 class Operation:
     """One of a plugin's operations. Call it with its tensors, and then its numbers."""
 
-    def __init__(self, plugin: _native.Handle, found: "_native.NamedOperation") -> None:
+    def __init__(self, plugin: _native.Handle, found: "_native.PluginOperation") -> None:
         self._plugin, self.name = plugin, str(found["name"])
         self.input_count = found["input_count"]
         self.parameter_count = found["parameter_count"]
@@ -49,7 +49,7 @@ class Plugin(Mapping[str, Operation]):
         return _native.plugin_operation_count(self._plugin)
 
     def __iter__(self) -> Iterator[str]:
-        return (str(_native.plugin_operation(self._plugin, i)["name"]) for i in range(len(self)))
+        return (str(_native.plugin_operation_at(self._plugin, i)["name"]) for i in range(len(self)))
 
     def __getitem__(self, name: str) -> Operation:
         if found := _native.plugin_find(self._plugin, name):

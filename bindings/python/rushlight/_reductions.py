@@ -145,7 +145,7 @@ class TopK(NamedTuple):
 
 def top_k(x: Tensor, k: int, /, *, axis: int = -1, largest: bool = True) -> TopK:
     """The `k` largest or smallest elements along `axis`, in order, and their positions."""
-    return TopK(*_native.top_k(x, axis, k, largest, "values indices"))
+    return TopK(*_native.top_k(x, k, axis, largest, "values indices"))
 
 
 def nonzero(x: Tensor, /) -> tuple[Tensor, ...]:

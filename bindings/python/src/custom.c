@@ -43,7 +43,7 @@ static rush_status run_callback(void *user, rush_context *ctx, const rush_custom
     }
     Py_XDECREF(results);
     PyGILState_Release(state);
-    return valid ? RUSH_OK : rush_custom_fail(ctx, RUSH_ERR_CALLBACK, "a Python exception");
+    return valid ? RUSH_OK : rush_context_fail(ctx, RUSH_ERR_CALLBACK, "a Python exception");
 }
 
 PyObject *custom_apply(PyObject *module, PyObject *arguments) {

@@ -105,7 +105,8 @@ typedef struct rush_custom_call {
 
 /** Computes with public calls on `ctx`, on the caller's thread, and must not release `ctx`. It sees
  * no scope, tape or pause of its caller, and may open its own. Those that it leaves open are closed
- * once its results have been taken. Any status but RUSH_OK becomes that of the call. */
+ * once its results have been taken. Any status but RUSH_OK becomes that of the call, and
+ * rush_context_fail() gives it a message. */
 typedef rush_status (*rush_custom_fn)(void *user, rush_context *ctx, const rush_custom_call *call);
 
 /** An operation with its own derivative, for rush_custom_apply(), which copies it. */
@@ -130,10 +131,6 @@ typedef struct rush_custom_operation {
 RUSH_API rush_status rush_custom_apply(rush_context *ctx, const rush_custom_operation *operation,
                                        int32_t input_count, const rush_tensor *const *inputs,
                                        int32_t output_count, rush_tensor **outputs);
-
-/** For a callback that fails for a reason of its own: makes a copy of `message` the context's
- * message, and returns `status`, or RUSH_ERR_CALLBACK if that is RUSH_OK. */
-RUSH_API rush_status rush_custom_fail(rush_context *ctx, rush_status status, const char *message);
 
 #ifdef __cplusplus
 }

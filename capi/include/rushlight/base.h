@@ -18,14 +18,14 @@ extern "C" {
 #endif
 
 /** The version of these headers. rush_version() gives the library's. */
-#define RUSH_VERSION_MAJOR 0
-#define RUSH_VERSION_MINOR 1
+#define RUSH_VERSION_MAJOR 1
+#define RUSH_VERSION_MINOR 0
 #define RUSH_VERSION_PATCH 0
 
 /** The library's version, as major * 1000000 + minor * 1000 + patch. */
 RUSH_API int32_t rush_version(void);
 
-/** The library's version as static text, such as "0.1.0". */
+/** The library's version as static text, such as "1.0.0". */
 RUSH_API const char *rush_version_string(void);
 
 /** The outcome of a call. Later versions may add errors, so compare with RUSH_OK. */

@@ -57,6 +57,11 @@ RUSH_API void rush_context_release(rush_context *ctx);
  * the cause, and is valid until the next call that takes this context. */
 RUSH_API const char *rush_context_error(const rush_context *ctx);
 
+/** For a callback, plugin or library of your own that fails for its own reason: makes a copy of
+ * `message` the context's message, and returns `status`, or RUSH_ERR_CALLBACK if that is RUSH_OK.
+ */
+RUSH_API rush_status rush_context_fail(rush_context *ctx, rush_status status, const char *message);
+
 /** The context's device, "cpu" or "cuda:N", valid as long as the context. "" for NULL. */
 RUSH_API const char *rush_context_device(const rush_context *ctx);
 

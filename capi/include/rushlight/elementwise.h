@@ -200,7 +200,7 @@ RUSH_API rush_status rush_multiply_scalar(rush_context *ctx, const rush_tensor *
                                           const rush_scalar *scalar, rush_tensor **out);
 
 /** An operation on two operands, one of which is to be a scalar. */
-typedef int32_t rush_binary;
+typedef int32_t rush_binary_operation;
 
 /** Each stands for the function of the same name: RUSH_BINARY_ADD for rush_add(), and so on. */
 #define RUSH_BINARY_ADD 1
@@ -222,13 +222,13 @@ typedef int32_t rush_binary;
 
 /** operation(t, scalar), such as t / 2. */
 RUSH_API rush_status rush_apply_scalar_right(rush_context *ctx, const rush_tensor *t,
-                                             rush_binary operation, const rush_scalar *scalar,
-                                             rush_tensor **out);
+                                             rush_binary_operation operation,
+                                             const rush_scalar *scalar, rush_tensor **out);
 
 /** operation(scalar, t), such as 2 / t. */
 RUSH_API rush_status rush_apply_scalar_left(rush_context *ctx, const rush_tensor *t,
-                                            rush_binary operation, const rush_scalar *scalar,
-                                            rush_tensor **out);
+                                            rush_binary_operation operation,
+                                            const rush_scalar *scalar, rush_tensor **out);
 
 #ifdef __cplusplus
 }

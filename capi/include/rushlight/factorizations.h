@@ -17,7 +17,7 @@ extern "C" {
 typedef struct rush_qr_options {
     /** sizeof(rush_qr_options). */
     size_t size;
-    /** Nonzero: `q` is [..., m, m] and `r` is [..., m, n]. */
+    /** Non-zero: `q` is [..., m, m] and `r` is [..., m, n]. */
     int32_t full_matrices;
     /** Must be 0. */
     int32_t reserved;

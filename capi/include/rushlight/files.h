@@ -86,7 +86,7 @@ typedef struct rush_dict_copy_options {
 RUSH_API rush_status rush_dict_copy(rush_context *ctx, const rush_dict *destination,
                                     const rush_dict *source, const rush_dict_copy_options *options);
 
-/** Options of rush_load() and rush_load_memory(). */
+/** Options of rush_load(), rush_load_memory() and rush_load_tensor(). */
 typedef struct rush_load_options {
     /** sizeof(rush_load_options). */
     size_t size;
@@ -116,8 +116,9 @@ RUSH_API rush_status rush_load(rush_context *ctx, const char *path,
 RUSH_API rush_status rush_load_memory(rush_context *ctx, const void *data, size_t bytes,
                                       const rush_load_options *options, rush_dict **out);
 
-/** Reads a file that holds exactly one tensor, as an npy file does; else gives RUSH_ERR_KEY. */
-RUSH_API rush_status rush_load_tensor(rush_context *ctx, const char *path, rush_tensor **out);
+/** As rush_load(), for exactly one tensor, as in an npy file. More, or none, give RUSH_ERR_KEY. */
+RUSH_API rush_status rush_load_tensor(rush_context *ctx, const char *path,
+                                      const rush_load_options *options, rush_tensor **out);
 
 /** A format to write. */
 typedef int32_t rush_file_format;

@@ -11,7 +11,7 @@ extern "C" {
 #endif
 
 /** A matrix norm. */
-typedef int32_t rush_norm;
+typedef int32_t rush_norm_kind;
 
 /** The square root of the sum of the squared magnitudes. */
 #define RUSH_NORM_FROBENIUS 0
@@ -26,14 +26,14 @@ typedef int32_t rush_norm;
 
 /** The norm of each matrix of `a`, [..., m, n]. It is real, 0 for an empty matrix, and overflows or
  * underflows only if the true norm does. rush_vector_norm() lets a NaN pass instead of failing. */
-RUSH_API rush_status rush_matrix_norm(rush_context *ctx, const rush_tensor *a, rush_norm norm,
+RUSH_API rush_status rush_matrix_norm(rush_context *ctx, const rush_tensor *a, rush_norm_kind norm,
                                       rush_tensor **out, rush_tensor **info);
 
 /** The condition number of each matrix: its norm times that of its inverse. It is real, and huge or
  * infinite for a singular matrix. RUSH_NORM_ONE and RUSH_NORM_INFINITY need square matrices; the
  * others take any that are not empty, with the reciprocals of the singular values as the inverse.
  */
-RUSH_API rush_status rush_cond(rush_context *ctx, const rush_tensor *a, rush_norm norm,
+RUSH_API rush_status rush_cond(rush_context *ctx, const rush_tensor *a, rush_norm_kind norm,
                                rush_tensor **out, rush_tensor **info);
 
 /** The sum of the elements [i, i + offset] of each matrix, with the types of rush_sum(). */

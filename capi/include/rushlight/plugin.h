@@ -27,32 +27,31 @@ typedef struct rush_plugin rush_plugin;
  *
  * It runs in a scope of its own, with nothing recorded on the tape. Outputs are borrowed, so it
  * need keep and release nothing, and may return at its first error. An output may be an input. */
-typedef rush_status (*rush_operation_forward_fn)(void *user, rush_context *ctx,
-                                                 const rush_tensor *const *inputs,
-                                                 const rush_scalar *parameters,
-                                                 rush_tensor **outputs);
+typedef rush_status (*rush_plugin_forward_fn)(void *user, rush_context *ctx,
+                                              const rush_tensor *const *inputs,
+                                              const rush_scalar *parameters, rush_tensor **outputs);
 
 /** Sets `input_gradients[i]`, of the type and shape of `inputs[i]`, wherever `needed[i]` is not 0.
  * Others may be left NULL. It gets the arguments and outputs of the forward call, and a gradient
  * for each floating-point output. It runs in a scope as the forward function does. */
-typedef rush_status (*rush_operation_backward_fn)(
+typedef rush_status (*rush_plugin_backward_fn)(
     void *user, rush_context *ctx, const rush_tensor *const *inputs, const rush_scalar *parameters,
     const rush_tensor *const *outputs, const rush_tensor *const *output_gradients,
     const int32_t *needed, rush_tensor **input_gradients);
 
 /** An operation of a plugin. Code that only calls this library suits both devices: give the same
  * function for each. */
-typedef struct rush_named_operation {
-    /** sizeof(rush_named_operation). */
+typedef struct rush_plugin_operation {
+    /** sizeof(rush_plugin_operation). */
     size_t size;
     /** ASCII letters, digits and underscores, not starting with a digit. It is copied. */
     const char *name;
     /** At least one is required. A call on a device that has none gives RUSH_ERR_UNSUPPORTED. */
-    rush_operation_forward_fn cpu_forward;
-    rush_operation_forward_fn cuda_forward;
+    rush_plugin_forward_fn cpu_forward;
+    rush_plugin_forward_fn cuda_forward;
     /** Without one, asking for a gradient through the operation on that device is an error. */
-    rush_operation_backward_fn cpu_backward;
-    rush_operation_backward_fn cuda_backward;
+    rush_plugin_backward_fn cpu_backward;
+    rush_plugin_backward_fn cuda_backward;
     /** Passed to each function, on many threads at once. */
     void *user;
     /** If not NULL, runs once with `user`, on any thread, when the operation can be called no more,
@@ -66,7 +65,7 @@ typedef struct rush_named_operation {
     int32_t output_count;
     /** Must be 0. */
     int32_t reserved;
-} rush_named_operation;
+} rush_plugin_operation;
 
 /** Opens the shared library at `path`, which is never searched for, and runs its start function.
  * That is native code with the rights of the process: load only what you trust.
@@ -89,11 +88,11 @@ RUSH_API int32_t rush_plugin_operation_count(const rush_plugin *plugin);
 
 /** An operation, by the order of registration, valid as long as the plugin; NULL if there is none.
  */
-RUSH_API const rush_named_operation *rush_plugin_operation(const rush_plugin *plugin,
-                                                           int32_t index);
+RUSH_API const rush_plugin_operation *rush_plugin_operation_at(const rush_plugin *plugin,
+                                                               int32_t index);
 
 /** The same, by name. */
-RUSH_API const rush_named_operation *rush_plugin_find(const rush_plugin *plugin, const char *name);
+RUSH_API const rush_plugin_operation *rush_plugin_find(const rush_plugin *plugin, const char *name);
 
 /** Calls the operation `name`. `outputs` has room for `output_count` results, which may be views.
  * Each count must be the operation's own. A tape records the call as one step.
@@ -109,7 +108,7 @@ RUSH_API rush_status rush_plugin_call(rush_context *ctx, const rush_plugin *plug
 /** For a plugin's start function, with the context and plugin that it was given: adds an
  * operation. A failure, as for a name that is taken, also fails the loading. */
 RUSH_API rush_status rush_plugin_register(rush_context *ctx, rush_plugin *plugin,
-                                          const rush_named_operation *operation);
+                                          const rush_plugin_operation *operation);
 
 #ifdef __cplusplus
 }

@@ -17,7 +17,7 @@ extern "C" {
 
 /** Registers the plugin's operations. It runs for each rush_plugin_load(), perhaps on many threads
  * at once, and in a scope of its own. `ctx` is the loader's, and must not be kept. Any status but
- * RUSH_OK fails the loading; rush_custom_fail() gives it a message. */
+ * RUSH_OK fails the loading; rush_context_fail() gives it a message. */
 typedef rush_status (*rush_plugin_start_fn)(rush_context *ctx, rush_plugin *plugin);
 
 /** What the entry point returns, in static memory. */

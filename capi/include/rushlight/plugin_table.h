@@ -146,10 +146,12 @@ typedef struct rush_api {
                                    rush_tensor **);
     rush_status (*rush_multiply_scalar)(rush_context *, const rush_tensor *, const rush_scalar *,
                                         rush_tensor **);
-    rush_status (*rush_apply_scalar_right)(rush_context *, const rush_tensor *, rush_binary,
-                                           const rush_scalar *, rush_tensor **);
-    rush_status (*rush_apply_scalar_left)(rush_context *, const rush_tensor *, rush_binary,
-                                          const rush_scalar *, rush_tensor **);
+    rush_status (*rush_apply_scalar_right)(rush_context *, const rush_tensor *,
+                                           rush_binary_operation, const rush_scalar *,
+                                           rush_tensor **);
+    rush_status (*rush_apply_scalar_left)(rush_context *, const rush_tensor *,
+                                          rush_binary_operation, const rush_scalar *,
+                                          rush_tensor **);
     rush_status (*rush_qr)(rush_context *, const rush_tensor *, const rush_qr_options *,
                            rush_tensor **, rush_tensor **, rush_tensor **);
     rush_status (*rush_cholesky)(rush_context *, const rush_tensor *, int32_t, rush_tensor **,
@@ -158,22 +160,22 @@ typedef struct rush_api {
                            rush_tensor **);
     rush_status (*rush_eigh)(rush_context *, const rush_tensor *, int32_t, rush_tensor **,
                              rush_tensor **, rush_tensor **);
-    rush_status (*rush_fft)(rush_context *, const rush_tensor *, int64_t, int32_t, int32_t,
+    rush_status (*rush_fft)(rush_context *, const rush_tensor *, int64_t, int32_t, rush_fft_norm,
                             rush_tensor **);
-    rush_status (*rush_ifft)(rush_context *, const rush_tensor *, int64_t, int32_t, int32_t,
+    rush_status (*rush_ifft)(rush_context *, const rush_tensor *, int64_t, int32_t, rush_fft_norm,
                              rush_tensor **);
-    rush_status (*rush_rfft)(rush_context *, const rush_tensor *, int64_t, int32_t, int32_t,
+    rush_status (*rush_rfft)(rush_context *, const rush_tensor *, int64_t, int32_t, rush_fft_norm,
                              rush_tensor **);
-    rush_status (*rush_irfft)(rush_context *, const rush_tensor *, int64_t, int32_t, int32_t,
+    rush_status (*rush_irfft)(rush_context *, const rush_tensor *, int64_t, int32_t, rush_fft_norm,
                               rush_tensor **);
     rush_status (*rush_fftn)(rush_context *, const rush_tensor *, int32_t, const int64_t *, int32_t,
-                             const int32_t *, int32_t, rush_tensor **);
+                             const int32_t *, rush_fft_norm, rush_tensor **);
     rush_status (*rush_ifftn)(rush_context *, const rush_tensor *, int32_t, const int64_t *,
-                              int32_t, const int32_t *, int32_t, rush_tensor **);
+                              int32_t, const int32_t *, rush_fft_norm, rush_tensor **);
     rush_status (*rush_rfftn)(rush_context *, const rush_tensor *, int32_t, const int64_t *,
-                              int32_t, const int32_t *, int32_t, rush_tensor **);
+                              int32_t, const int32_t *, rush_fft_norm, rush_tensor **);
     rush_status (*rush_irfftn)(rush_context *, const rush_tensor *, int32_t, const int64_t *,
-                               int32_t, const int32_t *, int32_t, rush_tensor **);
+                               int32_t, const int32_t *, rush_fft_norm, rush_tensor **);
     rush_status (*rush_format)(rush_context *, const rush_tensor *, const rush_format_options *,
                                char *, size_t, size_t *);
     rush_status (*rush_formula_new)(rush_context *, const char *, const char *, const char *,
@@ -258,9 +260,9 @@ typedef struct rush_api {
                              int32_t);
     rush_status (*rush_tensordot)(rush_context *, const rush_tensor *, const rush_tensor *, int32_t,
                                   const int32_t *, int32_t, const int32_t *, rush_tensor **);
-    rush_status (*rush_matrix_norm)(rush_context *, const rush_tensor *, rush_norm, rush_tensor **,
-                                    rush_tensor **);
-    rush_status (*rush_cond)(rush_context *, const rush_tensor *, rush_norm, rush_tensor **,
+    rush_status (*rush_matrix_norm)(rush_context *, const rush_tensor *, rush_norm_kind,
+                                    rush_tensor **, rush_tensor **);
+    rush_status (*rush_cond)(rush_context *, const rush_tensor *, rush_norm_kind, rush_tensor **,
                              rush_tensor **);
     rush_status (*rush_trace)(rush_context *, const rush_tensor *, int64_t, rush_tensor **);
     rush_status (*rush_sgd_step)(rush_context *, int32_t, rush_tensor *const *,
@@ -277,10 +279,10 @@ typedef struct rush_api {
     rush_status (*rush_plugin_load)(rush_context *, const char *, rush_plugin **);
     void (*rush_plugin_release)(rush_plugin *);
     int32_t (*rush_plugin_operation_count)(const rush_plugin *);
-    const rush_named_operation *(*rush_plugin_operation)(const rush_plugin *, int32_t);
-    const rush_named_operation *(*rush_plugin_find)(const rush_plugin *, const char *);
+    const rush_plugin_operation *(*rush_plugin_operation_at)(const rush_plugin *, int32_t);
+    const rush_plugin_operation *(*rush_plugin_find)(const rush_plugin *, const char *);
     rush_status (*rush_plugin_register)(rush_context *, rush_plugin *,
-                                        const rush_named_operation *);
+                                        const rush_plugin_operation *);
     rush_status (*rush_max_pool2d)(rush_context *, const rush_tensor *, int64_t, int64_t,
                                    const rush_max_pool2d_options *, rush_tensor **);
     rush_status (*rush_max_pool2d_indices)(rush_context *, const rush_tensor *, int64_t, int64_t,
@@ -354,7 +356,7 @@ typedef struct rush_api {
     rush_status (*rush_sort)(rush_context *, const rush_tensor *, int32_t, int32_t, rush_tensor **);
     rush_status (*rush_argsort)(rush_context *, const rush_tensor *, int32_t, int32_t,
                                 rush_tensor **);
-    rush_status (*rush_top_k)(rush_context *, const rush_tensor *, int32_t, int64_t, int32_t,
+    rush_status (*rush_top_k)(rush_context *, const rush_tensor *, int64_t, int32_t, int32_t,
                               rush_tensor **, rush_tensor **);
     rush_status (*rush_svd)(rush_context *, const rush_tensor *, const rush_svd_options *,
                             rush_tensor **, rush_tensor **, rush_tensor **, rush_tensor **);
@@ -412,7 +414,8 @@ typedef struct rush_api {
     rush_status (*rush_load)(rush_context *, const char *, const rush_load_options *, rush_dict **);
     rush_status (*rush_load_memory)(rush_context *, const void *, size_t, const rush_load_options *,
                                     rush_dict **);
-    rush_status (*rush_load_tensor)(rush_context *, const char *, rush_tensor **);
+    rush_status (*rush_load_tensor)(rush_context *, const char *, const rush_load_options *,
+                                    rush_tensor **);
     rush_status (*rush_save)(rush_context *, const rush_dict *, const char *,
                              const rush_save_options *);
     rush_status (*rush_save_memory)(rush_context *, const rush_dict *, const rush_save_options *,
@@ -433,7 +436,7 @@ typedef struct rush_api {
                                        const rush_gradients_options *, rush_tensor **);
     rush_status (*rush_custom_apply)(rush_context *, const rush_custom_operation *, int32_t,
                                      const rush_tensor *const *, int32_t, rush_tensor **);
-    rush_status (*rush_custom_fail)(rush_context *, rush_status, const char *);
+    rush_status (*rush_context_fail)(rush_context *, rush_status, const char *);
     rush_status (*rush_plugin_call)(rush_context *, const rush_plugin *, const char *, int32_t,
                                     const rush_tensor *const *, int32_t, const rush_scalar *,
                                     int32_t, rush_tensor **);
@@ -602,7 +605,7 @@ typedef struct rush_api {
 #define rush_plugin_load (rush_this_plugin.api->rush_plugin_load)
 #define rush_plugin_release (rush_this_plugin.api->rush_plugin_release)
 #define rush_plugin_operation_count (rush_this_plugin.api->rush_plugin_operation_count)
-#define rush_plugin_operation (rush_this_plugin.api->rush_plugin_operation)
+#define rush_plugin_operation_at (rush_this_plugin.api->rush_plugin_operation_at)
 #define rush_plugin_find (rush_this_plugin.api->rush_plugin_find)
 #define rush_plugin_register (rush_this_plugin.api->rush_plugin_register)
 #define rush_max_pool2d (rush_this_plugin.api->rush_max_pool2d)
@@ -699,7 +702,7 @@ typedef struct rush_api {
 #define rush_detach (rush_this_plugin.api->rush_detach)
 #define rush_tape_gradients (rush_this_plugin.api->rush_tape_gradients)
 #define rush_custom_apply (rush_this_plugin.api->rush_custom_apply)
-#define rush_custom_fail (rush_this_plugin.api->rush_custom_fail)
+#define rush_context_fail (rush_this_plugin.api->rush_context_fail)
 #define rush_plugin_call (rush_this_plugin.api->rush_plugin_call)
 #endif
 

@@ -10,6 +10,8 @@
  *   existing tensor, say so. A write behaves as if all inputs were read first.
  * - Tensors must be on the context's device. Nothing is transferred or converted silently.
  * - Inputs may have any strides, rank 0, or no elements. A negative axis counts from the last.
+ * - The order of arguments is: the context, what the call changes, the input tensors, other values,
+ *   the options, the outputs. A list follows its count.
  * - An options struct may be NULL for the defaults. Otherwise zero it and set `size` to its sizeof;
  *   a zero field means that field's default.
  * - One thread uses a context at a time. Any number of threads may read a tensor.

@@ -19,9 +19,9 @@ extern "C" {
 typedef struct rush_solve_options {
     /** sizeof(rush_solve_options). */
     size_t size;
-    /** Nonzero: solve Aᴴ X = B. */
+    /** Non-zero: solve Aᴴ X = B. */
     int32_t adjoint;
-    /** Nonzero: `b` and `x` are batches of vectors, [..., n], whatever their rank. */
+    /** Non-zero: `b` and `x` are batches of vectors, [..., n], whatever their rank. */
     int32_t vectors;
 } rush_solve_options;
 

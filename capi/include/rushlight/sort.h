@@ -24,7 +24,7 @@ RUSH_API rush_status rush_argsort(rush_context *ctx, const rush_tensor *t, int32
  * `largest` is 0, and their i64 positions: the first `k` results of rush_sort() and rush_argsort().
  * So a NaN is chosen only when the numbers run out. `k` is from 0 to the size of the axis. One of
  * `values` and `indices` may be NULL. */
-RUSH_API rush_status rush_top_k(rush_context *ctx, const rush_tensor *t, int32_t axis, int64_t k,
+RUSH_API rush_status rush_top_k(rush_context *ctx, const rush_tensor *t, int64_t k, int32_t axis,
                                 int32_t largest, rush_tensor **values, rush_tensor **indices);
 
 #ifdef __cplusplus

@@ -33,7 +33,7 @@ RUSH_CHAIN_LINK(chain_times, rush_multiply(c->ctx, a, b, &out), const rush_tenso
                 const rush_tensor *b)
 RUSH_CHAIN_LINK(chain_scalar,
                 rush_apply_scalar_right(c->ctx, t, operation, &(rush_scalar){.real = number}, &out),
-                const rush_tensor *t, rush_binary operation, double number)
+                const rush_tensor *t, rush_binary_operation operation, double number)
 RUSH_CHAIN_LINK(chain_cast, rush_cast(c->ctx, t, dtype, &out), const rush_tensor *t,
                 rush_dtype dtype)
 RUSH_CHAIN_LINK(chain_zero, rush_zeros(c->ctx, like->dtype, 0, NULL, &out), const rush_tensor *like)

@@ -128,13 +128,3 @@ rush_status rush_custom_apply(rush_context *ctx, const rush_custom_operation *op
         own.release(own.user);
     return status;
 }
-
-rush_status rush_custom_fail(rush_context *ctx, rush_status status, const char *message) {
-    if (ctx) {
-        char copy[RUSH_MESSAGE_BYTES];
-        rush_text text = rush_text_over(copy, sizeof copy);
-        rush_text_add(&text, "%s", message ? message : "");
-        memcpy(ctx->message, copy, strlen(copy) + 1);
-    }
-    return status == RUSH_OK ? RUSH_ERR_CALLBACK : status;
-}

@@ -136,9 +136,10 @@ rush_status rush_load_memory(rush_context *ctx, const void *data, size_t bytes,
     RUSH_RETURN(ctx, load_memory(ctx, data, bytes, options, out));
 }
 
-static rush_status load_one_tensor(rush_context *ctx, const char *path, rush_tensor **out) {
+static rush_status load_one_tensor(rush_context *ctx, const char *path,
+                                   const rush_load_options *options, rush_tensor **out) {
     rush_dict *dict = NULL;
-    RUSH_TRY(load_path(ctx, path, NULL, &dict));
+    RUSH_TRY(load_path(ctx, path, options, &dict));
     const int64_t count = rush_dict_count(dict);
     /* The tensor is still a temporary of this call. */
     *out = rush_dict_tensor(dict, 0);
@@ -149,6 +150,7 @@ static rush_status load_one_tensor(rush_context *ctx, const char *path, rush_ten
     return RUSH_OK;
 }
 
-rush_status rush_load_tensor(rush_context *ctx, const char *path, rush_tensor **out) {
-    RUSH_RETURN_TENSOR(ctx, out, load_one_tensor(ctx, path, out));
+rush_status rush_load_tensor(rush_context *ctx, const char *path, const rush_load_options *options,
+                             rush_tensor **out) {
+    RUSH_RETURN_TENSOR(ctx, out, load_one_tensor(ctx, path, options, out));
 }

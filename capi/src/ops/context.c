@@ -120,6 +120,16 @@ void rush_context_release(rush_context *ctx) {
 const char *rush_context_error(const rush_context *ctx) {
     return ctx ? ctx->message : "the context is NULL";
 }
+rush_status rush_context_fail(rush_context *ctx, rush_status status, const char *message) {
+    if (ctx) {
+        char copy[RUSH_MESSAGE_BYTES];
+        rush_text text = rush_text_over(copy, sizeof copy);
+        rush_text_add(&text, "%s", message ? message : "");
+        memcpy(ctx->message, copy, strlen(copy) + 1);
+    }
+    return status == RUSH_OK ? RUSH_ERR_CALLBACK : status;
+}
+
 const char *rush_context_device(const rush_context *ctx) {
     return ctx ? ctx->pool->device_name : "";
 }

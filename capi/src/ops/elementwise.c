@@ -276,8 +276,9 @@ rush_status rush_multiply_scalar(rush_context *ctx, const rush_tensor *t, const 
     RUSH_RETURN_TENSOR(ctx, out, apply_scalar(ctx, &rush_operation_multiply, t, 0, scalar, out));
 }
 
-static rush_status apply_numbered(rush_context *ctx, rush_binary operation, const rush_tensor *t,
-                                  int position, const rush_scalar *scalar, rush_tensor **out) {
+static rush_status apply_numbered(rush_context *ctx, rush_binary_operation operation,
+                                  const rush_tensor *t, int position, const rush_scalar *scalar,
+                                  rush_tensor **out) {
     static const rush_operation *const rows[] = {
         [RUSH_BINARY_ADD] = &rush_operation_add,
         [RUSH_BINARY_SUBTRACT] = &rush_operation_subtract,
@@ -311,13 +312,15 @@ static rush_status apply_numbered(rush_context *ctx, rush_binary operation, cons
     return apply_scalar(ctx, rows[operation], t, position, scalar, out);
 }
 
-rush_status rush_apply_scalar_right(rush_context *ctx, const rush_tensor *t, rush_binary operation,
-                                    const rush_scalar *scalar, rush_tensor **out) {
+rush_status rush_apply_scalar_right(rush_context *ctx, const rush_tensor *t,
+                                    rush_binary_operation operation, const rush_scalar *scalar,
+                                    rush_tensor **out) {
     RUSH_RETURN_TENSOR(ctx, out, apply_numbered(ctx, operation, t, 0, scalar, out));
 }
 
-rush_status rush_apply_scalar_left(rush_context *ctx, const rush_tensor *t, rush_binary operation,
-                                   const rush_scalar *scalar, rush_tensor **out) {
+rush_status rush_apply_scalar_left(rush_context *ctx, const rush_tensor *t,
+                                   rush_binary_operation operation, const rush_scalar *scalar,
+                                   rush_tensor **out) {
     RUSH_RETURN_TENSOR(ctx, out, apply_numbered(ctx, operation, t, 1, scalar, out));
 }
 

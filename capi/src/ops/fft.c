@@ -74,8 +74,8 @@ static rush_status run_fft_request(rush_context *ctx, const rush_fft_request *re
 
 /* `axes` are valid and distinct. `given_lengths` may be NULL. */
 static rush_status fft_over_axes(rush_context *ctx, int kind, const rush_tensor *t, int32_t count,
-                                 const int64_t *given_lengths, const int32_t *axes, int32_t norm,
-                                 rush_tensor **out) {
+                                 const int64_t *given_lengths, const int32_t *axes,
+                                 rush_fft_norm norm, rush_tensor **out) {
     if (norm < RUSH_FFT_BACKWARD || norm > RUSH_FFT_FORWARD)
         return rush_fail(ctx, RUSH_ERR_ARGUMENT, "norm is %d, which is no RUSH_FFT_ constant",
                          norm);
@@ -119,7 +119,7 @@ static rush_status check_fft_input(rush_context *ctx, int kind, const rush_tenso
 }
 
 static rush_status fft_one_axis(rush_context *ctx, int kind, const rush_tensor *t, int64_t n,
-                                int32_t axis, int32_t norm, rush_tensor **out) {
+                                int32_t axis, rush_fft_norm norm, rush_tensor **out) {
     RUSH_TRY(check_fft_input(ctx, kind, t));
     RUSH_TRY(rush_check_axis(ctx, &axis, "axis", t->rank));
     return fft_over_axes(ctx, kind, t, 1, &n, &axis, norm, out);
@@ -127,7 +127,7 @@ static rush_status fft_one_axis(rush_context *ctx, int kind, const rush_tensor *
 
 static rush_status fft_many_axes(rush_context *ctx, int kind, const rush_tensor *t,
                                  int32_t length_count, const int64_t *lengths, int32_t axis_count,
-                                 const int32_t *given_axes, int32_t norm, rush_tensor **out) {
+                                 const int32_t *given_axes, rush_fft_norm norm, rush_tensor **out) {
     uint32_t mask;
     RUSH_TRY(check_fft_input(ctx, kind, t));
     RUSH_TRY(rush_check_axes(ctx, axis_count, given_axes, t->rank, &mask));
@@ -146,52 +146,52 @@ static rush_status fft_many_axes(rush_context *ctx, int kind, const rush_tensor 
     return fft_over_axes(ctx, kind, t, count, length_count ? lengths : NULL, axes, norm, out);
 }
 
-rush_status rush_fft(rush_context *ctx, const rush_tensor *t, int64_t n, int32_t axis, int32_t norm,
-                     rush_tensor **out) {
+rush_status rush_fft(rush_context *ctx, const rush_tensor *t, int64_t n, int32_t axis,
+                     rush_fft_norm norm, rush_tensor **out) {
     RUSH_RETURN_TENSOR(ctx, out, fft_one_axis(ctx, 0, t, n, axis, norm, out));
 }
 
 rush_status rush_fftn(rush_context *ctx, const rush_tensor *t, int32_t length_count,
-                      const int64_t *lengths, int32_t axis_count, const int32_t *axes, int32_t norm,
-                      rush_tensor **out) {
+                      const int64_t *lengths, int32_t axis_count, const int32_t *axes,
+                      rush_fft_norm norm, rush_tensor **out) {
     RUSH_RETURN_TENSOR(
         ctx, out, fft_many_axes(ctx, 0, t, length_count, lengths, axis_count, axes, norm, out));
 }
 
 rush_status rush_ifft(rush_context *ctx, const rush_tensor *t, int64_t n, int32_t axis,
-                      int32_t norm, rush_tensor **out) {
+                      rush_fft_norm norm, rush_tensor **out) {
     RUSH_RETURN_TENSOR(ctx, out, fft_one_axis(ctx, FFT_INVERSE, t, n, axis, norm, out));
 }
 
 rush_status rush_ifftn(rush_context *ctx, const rush_tensor *t, int32_t length_count,
                        const int64_t *lengths, int32_t axis_count, const int32_t *axes,
-                       int32_t norm, rush_tensor **out) {
+                       rush_fft_norm norm, rush_tensor **out) {
     RUSH_RETURN_TENSOR(
         ctx, out,
         fft_many_axes(ctx, FFT_INVERSE, t, length_count, lengths, axis_count, axes, norm, out));
 }
 
 rush_status rush_rfft(rush_context *ctx, const rush_tensor *t, int64_t n, int32_t axis,
-                      int32_t norm, rush_tensor **out) {
+                      rush_fft_norm norm, rush_tensor **out) {
     RUSH_RETURN_TENSOR(ctx, out, fft_one_axis(ctx, FFT_REAL, t, n, axis, norm, out));
 }
 
 rush_status rush_rfftn(rush_context *ctx, const rush_tensor *t, int32_t length_count,
                        const int64_t *lengths, int32_t axis_count, const int32_t *axes,
-                       int32_t norm, rush_tensor **out) {
+                       rush_fft_norm norm, rush_tensor **out) {
     RUSH_RETURN_TENSOR(
         ctx, out,
         fft_many_axes(ctx, FFT_REAL, t, length_count, lengths, axis_count, axes, norm, out));
 }
 
 rush_status rush_irfft(rush_context *ctx, const rush_tensor *t, int64_t n, int32_t axis,
-                       int32_t norm, rush_tensor **out) {
+                       rush_fft_norm norm, rush_tensor **out) {
     RUSH_RETURN_TENSOR(ctx, out, fft_one_axis(ctx, FFT_REAL | FFT_INVERSE, t, n, axis, norm, out));
 }
 
 rush_status rush_irfftn(rush_context *ctx, const rush_tensor *t, int32_t length_count,
                         const int64_t *lengths, int32_t axis_count, const int32_t *axes,
-                        int32_t norm, rush_tensor **out) {
+                        rush_fft_norm norm, rush_tensor **out) {
     RUSH_RETURN_TENSOR(ctx, out,
                        fft_many_axes(ctx, FFT_REAL | FFT_INVERSE, t, length_count, lengths,
                                      axis_count, axes, norm, out));

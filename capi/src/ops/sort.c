@@ -76,7 +76,7 @@ rush_status rush_argsort(rush_context *ctx, const rush_tensor *t, int32_t axis, 
     RUSH_RETURN_TENSOR(ctx, out, sort_along(ctx, t, axis, NULL, descending, NULL, out));
 }
 
-rush_status rush_top_k(rush_context *ctx, const rush_tensor *t, int32_t axis, int64_t k,
+rush_status rush_top_k(rush_context *ctx, const rush_tensor *t, int64_t k, int32_t axis,
                        int32_t largest, rush_tensor **values, rush_tensor **indices) {
     RUSH_RETURN_TENSORS(ctx, sort_along(ctx, t, axis, &k, largest, values, indices), values,
                         indices);

@@ -6,7 +6,7 @@
 typedef struct plugin_call {
     rush_block *block;
     rush_plugin *plugin;
-    const rush_named_operation *operation;
+    const rush_plugin_operation *operation;
     rush_scalar parameters[];
 } plugin_call;
 
@@ -16,13 +16,13 @@ static void end_plugin_call(void *user) {
     rush_pool_give_back(call->block);
 }
 
-static rush_operation_forward_fn plugin_forward_of(const rush_context *ctx,
-                                                   const rush_named_operation *operation) {
+static rush_plugin_forward_fn plugin_forward_of(const rush_context *ctx,
+                                                const rush_plugin_operation *operation) {
     return ctx->device ? operation->cuda_forward : operation->cpu_forward;
 }
 
-static rush_operation_backward_fn plugin_backward_of(const rush_context *ctx,
-                                                     const rush_named_operation *operation) {
+static rush_plugin_backward_fn plugin_backward_of(const rush_context *ctx,
+                                                  const rush_plugin_operation *operation) {
     return ctx->device ? operation->cuda_backward : operation->cpu_backward;
 }
 
@@ -30,7 +30,7 @@ static rush_operation_backward_fn plugin_backward_of(const rush_context *ctx,
  * The plugin lends its results, and they hand them over. */
 static rush_status run_plugin_forward(void *user, rush_context *ctx, const rush_custom_call *step) {
     const plugin_call *call = user;
-    const rush_named_operation *operation = call->operation;
+    const rush_plugin_operation *operation = call->operation;
     rush_tensor *outputs[RUSH_PLUGIN_MAX_COUNT] = {0};
     RUSH_TRY(rush_scope_begin(ctx));
     RUSH_TRY(plugin_forward_of(ctx, operation)(operation->user, ctx, step->inputs, call->parameters,
@@ -43,7 +43,7 @@ static rush_status run_plugin_forward(void *user, rush_context *ctx, const rush_
 static rush_status run_plugin_backward(void *user, rush_context *ctx,
                                        const rush_custom_call *step) {
     const plugin_call *call = user;
-    const rush_named_operation *operation = call->operation;
+    const rush_plugin_operation *operation = call->operation;
     rush_tensor *gradients[RUSH_PLUGIN_MAX_COUNT] = {0};
     RUSH_TRY(rush_scope_begin(ctx));
     RUSH_TRY(plugin_backward_of(ctx, operation)(operation->user, ctx, step->inputs,
@@ -54,7 +54,7 @@ static rush_status run_plugin_backward(void *user, rush_context *ctx,
             char message[64];
             rush_text text = rush_text_over(message, sizeof message);
             rush_text_add(&text, "it gave no gradient for input %d", i);
-            return rush_custom_fail(ctx, RUSH_ERR_NO_GRADIENT, message);
+            return rush_context_fail(ctx, RUSH_ERR_NO_GRADIENT, message);
         }
         step->results[i] = step->needed[i] ? rush_tensor_retain(gradients[i]) : NULL;
     }
@@ -87,7 +87,7 @@ static rush_status call_plugin(rush_context *ctx, const rush_plugin *plugin, con
                                int32_t output_count, rush_tensor **outputs) {
     RUSH_REQUIRE(ctx, plugin);
     RUSH_REQUIRE(ctx, name);
-    const rush_named_operation *operation = rush_plugin_find(plugin, name);
+    const rush_plugin_operation *operation = rush_plugin_find(plugin, name);
     if (!operation)
         return refuse_operation_name(ctx, plugin, name);
     RUSH_TRY(check_plugin_count(ctx, name, "input", operation->input_count, input_count, inputs));

@@ -12,7 +12,7 @@ extern const rush_api rush_plugin_table;
 
 typedef struct rush_registered {
     struct rush_registered *next;
-    rush_named_operation operation;
+    rush_plugin_operation operation;
     char name[RUSH_PLUGIN_MAX_NAME + 1];
 } rush_registered;
 

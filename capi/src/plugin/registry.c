@@ -16,7 +16,7 @@ static rush_status check_operation_count(rush_context *ctx, const char *name, co
     return RUSH_OK;
 }
 
-static rush_status check_operation(rush_context *ctx, const rush_named_operation *operation) {
+static rush_status check_operation(rush_context *ctx, const rush_plugin_operation *operation) {
     RUSH_REQUIRE(ctx, operation->name);
     const char *name = operation->name;
     if (!is_operation_name(name))
@@ -35,13 +35,13 @@ static rush_status check_operation(rush_context *ctx, const rush_named_operation
 
 /* `operation` is a copy of `given`, as far as that could be read. */
 static rush_status register_operation(rush_context *ctx, rush_plugin *plugin,
-                                      const rush_named_operation *given,
-                                      rush_named_operation *operation) {
+                                      const rush_plugin_operation *given,
+                                      rush_plugin_operation *operation) {
     if (!given)
         return rush_fail(ctx, RUSH_ERR_ARGUMENT, "operation is NULL");
     if (!rush_copy_options(operation, sizeof *operation, given))
         return rush_fail(ctx, RUSH_ERR_ARGUMENT,
-                         "operation->size is %zu, but must be sizeof(rush_named_operation)",
+                         "operation->size is %zu, but must be sizeof(rush_plugin_operation)",
                          given->size);
     RUSH_REQUIRE(ctx, plugin);
     if (!plugin->refusal)
@@ -65,8 +65,8 @@ static rush_status register_operation(rush_context *ctx, rush_plugin *plugin,
 }
 
 rush_status rush_plugin_register(rush_context *ctx, rush_plugin *plugin,
-                                 const rush_named_operation *operation) {
-    rush_named_operation copy;
+                                 const rush_plugin_operation *operation) {
+    rush_plugin_operation copy;
     rush_copy_options(&copy, sizeof copy, operation);
     rush_mark mark;
     rush_status status = rush_call_begin(ctx, __func__, &mark);
@@ -110,7 +110,7 @@ int32_t rush_plugin_operation_count(const rush_plugin *plugin) {
     return count;
 }
 
-const rush_named_operation *rush_plugin_operation(const rush_plugin *plugin, int32_t index) {
+const rush_plugin_operation *rush_plugin_operation_at(const rush_plugin *plugin, int32_t index) {
     int32_t at = 0;
     for (const rush_registered *entry = first_registered(plugin); entry; entry = entry->next)
         if (at++ == index)
@@ -118,7 +118,7 @@ const rush_named_operation *rush_plugin_operation(const rush_plugin *plugin, int
     return NULL;
 }
 
-const rush_named_operation *rush_plugin_find(const rush_plugin *plugin, const char *name) {
+const rush_plugin_operation *rush_plugin_find(const rush_plugin *plugin, const char *name) {
     for (const rush_registered *entry = first_registered(plugin); name && entry;
          entry = entry->next)
         if (strcmp(entry->name, name) == 0)

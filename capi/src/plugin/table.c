@@ -161,7 +161,7 @@ const rush_api rush_plugin_table = {
     .rush_plugin_load = rush_plugin_load,
     .rush_plugin_release = rush_plugin_release,
     .rush_plugin_operation_count = rush_plugin_operation_count,
-    .rush_plugin_operation = rush_plugin_operation,
+    .rush_plugin_operation_at = rush_plugin_operation_at,
     .rush_plugin_find = rush_plugin_find,
     .rush_plugin_register = rush_plugin_register,
     .rush_max_pool2d = rush_max_pool2d,
@@ -258,6 +258,6 @@ const rush_api rush_plugin_table = {
     .rush_detach = rush_detach,
     .rush_tape_gradients = rush_tape_gradients,
     .rush_custom_apply = rush_custom_apply,
-    .rush_custom_fail = rush_custom_fail,
+    .rush_context_fail = rush_context_fail,
     .rush_plugin_call = rush_plugin_call,
 };

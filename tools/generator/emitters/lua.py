@@ -11,7 +11,7 @@ from ..model import Api, Function, Struct, Variable
 
 # Wrapped by hand, or left out.
 BY_HAND = re.compile(
-    r"arange|slice|where|tape_end|tape_gradients|custom_fail|scope_\w+|\w+_scalar(_left|_right)?"
+    r"arange|slice|where|tape_end|tape_gradients|context_fail|scope_\w+|\w+_scalar(_left|_right)?"
 )
 
 # By C type: the kind of a parameter, and the member of `slot` that passes it.
@@ -38,6 +38,7 @@ WRITTEN = ["rush_tensor *", "rush_tensor *const *", "rush_svd_accumulator *"]
 FLAGS = re.compile(
     r"keep_dims|upper|unit_diagonal|descending|largest|endpoint|conjugate_[ab]|adjoint|vectors"
     r"|full_matrices|nesterov|ceil_mode|same_padding|exclude_padding|compress"
+    r"|skip_unsupported"
 )
 POSITIONS = ["index", "padding_index", "ignore_index"]
 INDEX_TENSORS = ["indices", "pivots", "target"]
@@ -185,8 +186,6 @@ def emit(api: Api) -> dict[str, str]:
         except KeyError:
             continue
         if function.header == "fft.h":
-            norm = next(parameter for parameter in parameters if parameter.name == "norm")
-            norm.kind, norm.traits, norm.choices = "CHOICE", ["OPTIONAL"], "fft_norm_choices"
             parameters.sort(key=lambda p: (p.kind == "RESULT", p.name == "norm"))
         if types not in callers:
             callers[types] = f"call_like_{name}"

@@ -133,7 +133,7 @@ fn run() -> Result<(), Box<dyn Error>> {
         logits.save(path)?;
     }
     for item in 0..count {
-        let best = logits.slice(item)?.softmax(0)?.top_k(0, 5, Order::Descending)?;
+        let best = logits.slice(item)?.softmax(0)?.top_k(5, 0, Order::Descending)?;
         println!("Image {item}:");
         for (class, share) in best.indices.to_vec()?.into_iter().zip(best.values.to_vec()?) {
             let label = labels.lines().nth(class as usize).unwrap_or_default();

@@ -171,7 +171,7 @@ unsafe extern "C" fn callback<T: RealFloat, const I: usize, const O: usize>(
             return sys::RUSH_OK;
         };
         let message = CString::new(error.message().replace('\0', " ")).unwrap_or_default();
-        sys::rush_custom_fail(ctx, error.kind() as i32, message.as_ptr())
+        sys::rush_context_fail(ctx, error.kind() as i32, message.as_ptr())
     }
 }
 

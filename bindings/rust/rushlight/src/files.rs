@@ -357,7 +357,7 @@ impl<T: Element> Tensor<T> {
     /// Reads a file that holds exactly one tensor, of type `T`, as an npy file does.
     pub fn load(ctx: &Context, path: impl AsRef<Path>) -> Result<Self> {
         let (name, mut raw) = (c_path(path.as_ref())?, ptr::null_mut());
-        call!(ctx, rush_load_tensor(name.as_ptr(), &mut raw))?;
+        call!(ctx, rush_load_tensor(name.as_ptr(), std::ptr::null(), &mut raw))?;
         // SAFETY: the tensor is new, and the reference is ours to release.
         unsafe {
             let tensor = typed(ctx, raw, name);

@@ -68,7 +68,7 @@ impl Plugin {
         // SAFETY: the plugin is live.
         let count = unsafe { sys::rush_plugin_operation_count(self.0) };
         // SAFETY: the operation is this plugin's.
-        (0..count).filter_map(|i| unsafe { self.describe(sys::rush_plugin_operation(self.0, i)) })
+        (0..count).filter_map(|i| unsafe { self.describe(sys::rush_plugin_operation_at(self.0, i)) })
     }
 
     /// The operation with this name, if there is one.
@@ -83,7 +83,7 @@ impl Plugin {
     /// `raw` is one of this plugin's operations, or null.
     unsafe fn describe(
         &self,
-        raw: *const sys::rush_named_operation,
+        raw: *const sys::rush_plugin_operation,
     ) -> Option<PluginOperation<'_>> {
         // SAFETY: it and its name, which is ASCII, last as long as the plugin.
         unsafe {

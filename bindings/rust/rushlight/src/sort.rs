@@ -57,16 +57,16 @@ impl<T: Ordered> Tensor<T> {
     /// ```
     /// # use rushlight::*; let ctx = Context::cpu()?;
     /// let a = Tensor::new(&ctx, [5, 2, 7])?;
-    /// let TopK { values, indices } = a.top_k(0, 2, Order::Descending)?;
+    /// let TopK { values, indices } = a.top_k(2, 0, Order::Descending)?;
     /// assert_eq!((values.to_vec()?, indices.to_vec()?), (vec![7, 5], vec![2, 0]));
     /// # Ok::<(), Error>(())
     /// ```
-    pub fn top_k(&self, axis: i32, k: usize, order: Order) -> Result<TopK<T>> {
+    pub fn top_k(&self, k: usize, axis: i32, order: Order) -> Result<TopK<T>> {
         let (k, largest) = (c_size(k), order.is_descending());
         let (values, indices) = make!(self.context(), |values, indices| rush_top_k(
             self.raw(),
-            axis,
             k,
+            axis,
             largest,
             values,
             indices

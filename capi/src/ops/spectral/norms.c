@@ -3,17 +3,17 @@
 
 #include "ops/spectral/spectrum.h"
 
-static rush_status check_norm(rush_context *ctx, rush_norm norm) {
+static rush_status check_norm(rush_context *ctx, rush_norm_kind norm) {
     if (norm < RUSH_NORM_FROBENIUS || norm > RUSH_NORM_NUCLEAR)
-        return rush_fail(ctx, RUSH_ERR_ARGUMENT, "norm is %d, which is no rush_norm", norm);
+        return rush_fail(ctx, RUSH_ERR_ARGUMENT, "norm is %d, which is no rush_norm_kind", norm);
     return RUSH_OK;
 }
 
-static bool is_norm_of_sums(rush_norm norm) {
+static bool is_norm_of_sums(rush_norm_kind norm) {
     return norm == RUSH_NORM_ONE || norm == RUSH_NORM_INFINITY;
 }
 
-static rush_status norm_of_sums(rush_context *ctx, const rush_tensor *a, rush_norm norm,
+static rush_status norm_of_sums(rush_context *ctx, const rush_tensor *a, rush_norm_kind norm,
                                 rush_tensor **out) {
     const int32_t summed = norm == RUSH_NORM_ONE ? -2 : -1;
     RUSH_TRY(rush_vector_norm(ctx, a, 1, &summed, 0, 1, out));
@@ -21,13 +21,13 @@ static rush_status norm_of_sums(rush_context *ctx, const rush_tensor *a, rush_no
 }
 
 /* Each of the other norms is a vector norm of the singular values. */
-static rush_status norm_of_values(rush_context *ctx, const rush_tensor *s, rush_norm norm,
+static rush_status norm_of_values(rush_context *ctx, const rush_tensor *s, rush_norm_kind norm,
                                   rush_tensor **out) {
     const double order = norm == RUSH_NORM_TWO ? INFINITY : norm == RUSH_NORM_NUCLEAR ? 1 : 2;
     return rush_norm_of_vectors(ctx, s, order, out);
 }
 
-static rush_status matrix_norm(rush_context *ctx, const rush_tensor *a, rush_norm norm,
+static rush_status matrix_norm(rush_context *ctx, const rush_tensor *a, rush_norm_kind norm,
                                rush_tensor **out, rush_tensor **info) {
     RUSH_TRY(rush_check_matrices(ctx, a, "a"));
     RUSH_TRY(check_norm(ctx, norm));
@@ -50,12 +50,12 @@ static rush_status matrix_norm(rush_context *ctx, const rush_tensor *a, rush_nor
     return rush_report_outcomes(ctx, scan.outcomes, "a", 1, &norms, info);
 }
 
-rush_status rush_matrix_norm(rush_context *ctx, const rush_tensor *a, rush_norm norm,
+rush_status rush_matrix_norm(rush_context *ctx, const rush_tensor *a, rush_norm_kind norm,
                              rush_tensor **out, rush_tensor **info) {
     RUSH_RETURN_TENSORS(ctx, matrix_norm(ctx, a, norm, out, info), out, info);
 }
 
-static rush_status condition_number(rush_context *ctx, const rush_tensor *a, rush_norm norm,
+static rush_status condition_number(rush_context *ctx, const rush_tensor *a, rush_norm_kind norm,
                                     rush_tensor **out, rush_tensor **info) {
     RUSH_TRY(check_norm(ctx, norm));
     RUSH_TRY(is_norm_of_sums(norm) ? rush_check_square_matrices(ctx, a, "a")
@@ -93,8 +93,8 @@ static rush_status condition_number(rush_context *ctx, const rush_tensor *a, rus
     return rush_report_outcomes(ctx, spectrum.outcomes, "a", 1, &norms, info);
 }
 
-rush_status rush_cond(rush_context *ctx, const rush_tensor *a, rush_norm norm, rush_tensor **out,
-                      rush_tensor **info) {
+rush_status rush_cond(rush_context *ctx, const rush_tensor *a, rush_norm_kind norm,
+                      rush_tensor **out, rush_tensor **info) {
     RUSH_RETURN_TENSORS(ctx, condition_number(ctx, a, norm, out, info), out, info);
 }
 

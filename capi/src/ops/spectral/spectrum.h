@@ -45,7 +45,8 @@ rush_status rush_check_magnitude(rush_context *ctx, double value, const char *na
 
 /* operation(t, value). */
 static inline rush_status rush_apply_real(rush_context *ctx, const rush_tensor *t,
-                                          rush_binary operation, double value, rush_tensor **out) {
+                                          rush_binary_operation operation, double value,
+                                          rush_tensor **out) {
     return rush_apply_scalar_right(ctx, t, operation, &(rush_scalar){.real = value}, out);
 }
 

@@ -110,15 +110,14 @@ static rush_status apply_custom(rush_context *ctx, rush_custom_operation *operat
 rush_status rush_custom_apply(rush_context *ctx, const rush_custom_operation *operation,
                               int32_t input_count, const rush_tensor *const *inputs,
                               int32_t output_count, rush_tensor **outputs) {
-    for (int32_t i = 0; outputs && i < output_count; i++)
-        outputs[i] = NULL;
     rush_custom_operation own;
     const bool readable = rush_copy_options(&own, sizeof own, operation);
-    const rush_custom_call call = {sizeof call, input_count, output_count, inputs,
-                                   .results = outputs};
     rush_mark mark;
-    rush_status status = rush_call_begin(ctx, __func__, &mark);
+    rush_status status = rush_call_begin_with_arrays(ctx, __func__, &mark, input_count, &inputs,
+                                                     output_count, outputs);
     if (status == RUSH_OK) {
+        const rush_custom_call call = {sizeof call, input_count, output_count, inputs,
+                                       .results = outputs};
         status = !operation ? rush_fail(ctx, RUSH_ERR_ARGUMENT, "operation is NULL")
                  : readable ? apply_custom(ctx, &own, &call)
                             : rush_read_options(ctx, &own, sizeof own, operation);

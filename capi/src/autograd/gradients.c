@@ -305,11 +305,10 @@ rush_status rush_tape_gradients(rush_context *ctx, const rush_tensor *result,
                                 const rush_tensor *seed, int32_t source_count,
                                 const rush_tensor *const *sources,
                                 const rush_gradients_options *options, rush_tensor **gradients) {
-    for (int32_t i = 0; gradients && i < source_count; i++)
-        gradients[i] = NULL;
-    gradients_call call = {result, seed, source_count, sources, .gradients = gradients};
     rush_mark mark;
-    RUSH_TRY(rush_call_begin(ctx, __func__, &mark));
+    RUSH_TRY(rush_call_begin_with_arrays(ctx, __func__, &mark, source_count, &sources, source_count,
+                                         gradients));
+    gradients_call call = {result, seed, source_count, sources, .gradients = gradients};
     return rush_call_end_with_array(ctx, mark, run_gradients(ctx, &call, options), source_count,
                                     gradients);
 }

@@ -46,6 +46,37 @@ rush_status rush_call_end(rush_context *ctx, rush_mark mark, rush_status status,
     return status;
 }
 
+bool rush_results_coincide(int count, rush_tensor **const *results) {
+    for (int i = 1; i < count; i++)
+        for (int earlier = 0; results[i] && earlier < i; earlier++)
+            if (results[earlier] == results[i])
+                return true;
+    return false;
+}
+
+static bool lies_in_array(const void *address, const void *array, int count) {
+    return count > 0 && ((uintptr_t)address - (uintptr_t)array) / sizeof(void *) < (size_t)count;
+}
+
+rush_status rush_call_begin_with_arrays(rush_context *ctx, const char *function, rush_mark *mark,
+                                        int input_count, const rush_tensor *const **inputs,
+                                        int result_count, rush_tensor **results) {
+    rush_status status = rush_call_begin(ctx, function, mark);
+    if (status == RUSH_OK && *inputs && input_count > 0 && results &&
+        (lies_in_array(results, *inputs, input_count) ||
+         lies_in_array(*inputs, results, result_count))) {
+        void *copy;
+        status = rush_host_scratch(ctx, input_count, sizeof(void *), &copy);
+        if (status == RUSH_OK)
+            *inputs = memcpy(copy, (const void *)*inputs, (size_t)input_count * sizeof(void *));
+        else
+            status = rush_call_end(ctx, *mark, status, 0, NULL);
+    }
+    for (int i = 0; results && i < result_count; i++)
+        results[i] = NULL;
+    return status;
+}
+
 rush_status rush_call_end_with_array(rush_context *ctx, rush_mark mark, rush_status status,
                                      int count, rush_tensor **results) {
     rush_tensor ***places = NULL;

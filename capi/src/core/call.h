@@ -54,7 +54,16 @@ static inline rush_status rush_call_begin(rush_context *ctx, const char *functio
 rush_status rush_call_end(rush_context *ctx, rush_mark mark, rush_status status, int result_count,
                           rush_tensor **const *results);
 
-/* The same for `count` results in an array, which may be NULL if the call failed. */
+/* rush_call_begin for a call from one array of tensors to another. It clears `results`, and first
+ * copies `*inputs` if the two share memory, as in f(ctx, 1, &x, 1, &x). Either may be NULL. */
+rush_status rush_call_begin_with_arrays(rush_context *ctx, const char *function, rush_mark *mark,
+                                        int input_count, const rush_tensor *const **inputs,
+                                        int result_count, rush_tensor **results);
+
+/* Whether two results would be stored in one variable, and so be taken for each other. */
+bool rush_results_coincide(int count, rush_tensor **const *results);
+
+/* rush_call_end for `count` results in an array, which may be NULL if the call failed. */
 rush_status rush_call_end_with_array(rush_context *ctx, rush_mark mark, rush_status status,
                                      int count, rush_tensor **results);
 
@@ -75,7 +84,13 @@ rush_status rush_call_end_with_array(rush_context *ctx, rush_mark mark, rush_sta
                 *call_results[result] = NULL;                                                      \
         rush_mark call_mark;                                                                       \
         RUSH_TRY(rush_call_begin(ctx, __func__, &call_mark));                                      \
-        return rush_call_end(ctx, call_mark, (work), RUSH_LENGTH(call_results), call_results);     \
+        const int call_count = RUSH_LENGTH(call_results);                                          \
+        return rush_call_end(                                                                      \
+            ctx, call_mark,                                                                        \
+            call_count > 1 && rush_results_coincide(call_count, call_results)                      \
+                ? rush_fail(ctx, RUSH_ERR_ARGUMENT, "two outputs are the same variable")           \
+                : (work),                                                                          \
+            call_count, call_results);                                                             \
     } while (0)
 
 /* The body of one with a single tensor result, which is required. */

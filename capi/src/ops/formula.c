@@ -165,19 +165,17 @@ rush_status rush_formula_apply(rush_context *ctx, const rush_formula *formula, i
                                const rush_tensor *const *inputs, int32_t parameter_count,
                                const rush_scalar *parameters, int32_t output_count,
                                rush_tensor **outputs) {
+    rush_mark mark;
+    RUSH_TRY(rush_call_begin_with_arrays(ctx, __func__, &mark, input_count, &inputs, output_count,
+                                         outputs));
     rush_tensor **results[RUSH_FORMULA_MAX_TENSORS] = {NULL};
-    for (int32_t i = 0; outputs && i < output_count; i++) {
-        outputs[i] = NULL;
-        if (i < RUSH_LENGTH(results))
-            results[i] = &outputs[i];
-    }
+    for (int32_t i = 0; outputs && i < output_count && i < RUSH_LENGTH(results); i++)
+        results[i] = &outputs[i];
     formula_call call = {formula,
                          {input_count, parameter_count, output_count},
                          inputs,
                          parameters,
                          .outputs = outputs};
-    rush_mark mark;
-    RUSH_TRY(rush_call_begin(ctx, __func__, &mark));
     return rush_call_end(ctx, mark, apply_formula(ctx, &call, outputs), RUSH_LENGTH(results),
                          results);
 }

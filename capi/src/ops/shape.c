@@ -49,6 +49,7 @@ static rush_status record_join(rush_context *ctx, int32_t count, const rush_tens
 /* Concatenates, or with `stacks` first gives each part a new axis. */
 static rush_status join_tensors(rush_context *ctx, int32_t count, const rush_tensor *const *tensors,
                                 int32_t axis, bool stacks, rush_tensor **out) {
+    RUSH_REQUIRE(ctx, out);
     if (count < 1)
         return rush_fail(ctx, RUSH_ERR_ARGUMENT, "count is %d, but at least one tensor is needed",
                          count);
@@ -82,14 +83,22 @@ static rush_status join_tensors(rush_context *ctx, int32_t count, const rush_ten
     return rush_is_recording(ctx) ? record_join(ctx, count, tensors, axis, stacks, *out) : RUSH_OK;
 }
 
+static rush_status call_join(rush_context *ctx, const char *function, int32_t count,
+                             const rush_tensor *const *tensors, int32_t axis, bool stacks,
+                             rush_tensor **out) {
+    rush_mark mark;
+    RUSH_TRY(rush_call_begin_with_arrays(ctx, function, &mark, count, &tensors, 1, out));
+    return rush_call_end(ctx, mark, join_tensors(ctx, count, tensors, axis, stacks, out), 1, &out);
+}
+
 rush_status rush_concatenate(rush_context *ctx, int32_t count, const rush_tensor *const *tensors,
                              int32_t axis, rush_tensor **out) {
-    RUSH_RETURN_TENSOR(ctx, out, join_tensors(ctx, count, tensors, axis, false, out));
+    return call_join(ctx, __func__, count, tensors, axis, false, out);
 }
 
 rush_status rush_stack(rush_context *ctx, int32_t count, const rush_tensor *const *tensors,
                        int32_t axis, rush_tensor **out) {
-    RUSH_RETURN_TENSOR(ctx, out, join_tensors(ctx, count, tensors, axis, true, out));
+    return call_join(ctx, __func__, count, tensors, axis, true, out);
 }
 
 /* The part of a padded tensor that is filled so far, and the axis along which it is growing. */

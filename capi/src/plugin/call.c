@@ -123,10 +123,9 @@ rush_status rush_plugin_call(rush_context *ctx, const rush_plugin *plugin, const
                              int32_t input_count, const rush_tensor *const *inputs,
                              int32_t parameter_count, const rush_scalar *parameters,
                              int32_t output_count, rush_tensor **outputs) {
-    for (int32_t i = 0; outputs && i < output_count; i++)
-        outputs[i] = NULL;
     rush_mark mark;
-    RUSH_TRY(rush_call_begin(ctx, __func__, &mark));
+    RUSH_TRY(rush_call_begin_with_arrays(ctx, __func__, &mark, input_count, &inputs, output_count,
+                                         outputs));
     const rush_status status = call_plugin(ctx, plugin, name, input_count, inputs, parameter_count,
                                            parameters, output_count, outputs);
     return rush_call_end_with_array(ctx, mark, status, output_count, outputs);

@@ -79,14 +79,29 @@ static rush_status save_in_node(rush_context *ctx, rush_node *node, const rush_r
     return RUSH_OK;
 }
 
-static rush_status record_call(rush_context *ctx, const rush_record *record) {
+static bool call_writes(const rush_tape *tape) {
+    for (int i = 0; i < tape->access_count; i++)
+        if (tape->accesses[i].writes)
+            return true;
+    return false;
+}
+
+/* A write can be neither undone nor safely repeated. So if there is no memory to record one, the
+ * call succeeds, and it is the gradients that fail. */
+static rush_status excuse_writer(rush_tape *tape, rush_status recording) {
+    if (recording == RUSH_OK || !call_writes(tape))
+        return recording;
+    tape->broken = true;
+    return RUSH_OK;
+}
+
+static rush_status add_call_node(rush_context *ctx, const rush_record *record) {
     rush_tape *tape = ctx->tape;
     if (has_complex_tensor(record->input_count, record->inputs) ||
         has_complex_tensor(record->output_count, record->outputs))
         return RUSH_OK;
-    bool writes = false, tracked = false;
-    for (int i = 0; i < tape->access_count; i++)
-        writes |= tape->accesses[i].writes;
+    const bool writes = call_writes(tape);
+    bool tracked = false;
 
     /* Resolving can add nodes, which must come before this one. */
     rush_tape_value **inputs;
@@ -121,6 +136,10 @@ static rush_status record_call(rush_context *ctx, const rush_record *record) {
     }
     tape->recorded = node;
     return RUSH_OK;
+}
+
+static rush_status record_call(rush_context *ctx, const rush_record *record) {
+    return excuse_writer(ctx->tape, add_call_node(ctx, record));
 }
 
 /* A node whose one output depends on all that the call read, and on `other`. */
@@ -187,11 +206,9 @@ static rush_status finish_call(rush_context *ctx, rush_status status, int result
     tape->depth = ctx->call_depth;
     if (rush_is_recording(ctx)) {
         /* A call that failed may have written all the same. */
-        const rush_status marked = mark_writes(ctx);
-        tape->broken |= marked != RUSH_OK;
-        status = status == RUSH_OK ? marked : status;
+        tape->broken |= mark_writes(ctx) != RUSH_OK;
         if (status == RUSH_OK)
-            status = mark_results(ctx, result_count, results);
+            status = excuse_writer(tape, mark_results(ctx, result_count, results));
     }
     forget_call(ctx);
     return status;

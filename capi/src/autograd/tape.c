@@ -9,7 +9,8 @@
 static rush_status take_tape_room(rush_context *ctx, rush_tape *tape, size_t bytes, void *pointer) {
     bytes = (bytes + 15) & ~(size_t)15;
     if (bytes > tape->room_bytes) {
-        const size_t size = bytes > tape->chunk_bytes ? bytes : tape->chunk_bytes;
+        const size_t size =
+            bytes > tape->chunk_bytes || !ctx->pool->caching ? bytes : tape->chunk_bytes;
         rush_block *chunk;
         RUSH_TRY(rush_pool_take(ctx, size, false, &chunk));
         chunk->next_cached = tape->chunks;

@@ -2,9 +2,8 @@
 
 #include "cpu/program.h"
 
-/* The most bytes in a buffer, and in all of a thread's buffers while blocks can still shrink. */
+/* The most bytes in a buffer. */
 #define BLOCK_BYTES 4096
-#define BLOCKS_BYTES 24576
 /* Blocks are a multiple of this many elements, unless a repeating row leaves no room for that. */
 #define BLOCK_UNIT 64
 /* From this many elements, a dense row is worth a block of its own, to spare a copy. */
@@ -90,7 +89,7 @@ void rush_plan_blocks(rush_blocking *plan, const rush_program *program) {
     assign_slots(plan, program);
 
     const int64_t room =
-        rush_min64(BLOCK_BYTES, BLOCKS_BYTES / rush_max64(plan->slot_count, 1)) / size;
+        rush_min64(BLOCK_BYTES, RUSH_BLOCKS_BYTES / rush_max64(plan->slot_count, 1)) / size;
     const int64_t unit = period == 1 || period * BLOCK_UNIT <= room ? period * BLOCK_UNIT : period;
     plan->length = rush_max64(rush_min64(room, it->count) / unit, 1) * unit;
     plan->slot_bytes = rush_round_up(plan->length * size, RUSH_LINE_BYTES);

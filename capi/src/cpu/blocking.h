@@ -5,6 +5,8 @@
 #include "kernel/program.h"
 
 #define RUSH_LINE_BYTES 64
+/* The most bytes in all of a thread's buffers, while blocks can still shrink. */
+#define RUSH_BLOCKS_BYTES 24576
 
 typedef enum rush_operand_layout {
     RUSH_LAID_ANYHOW,

@@ -165,7 +165,9 @@ static void run_block(program_block *block, int64_t begin) {
 static void run_program_range(void *job, int64_t begin, int64_t end, int worker) {
     program_block block = {.job = *(const program_job *)job};
     const rush_blocking *plan = block.job.plan;
-    block.job.buffers += worker * plan->slot_count * plan->slot_bytes;
+    _Alignas(RUSH_LINE_BYTES) char own[RUSH_BLOCKS_BYTES];
+    block.job.buffers =
+        block.job.buffers ? block.job.buffers + worker * plan->slot_count * plan->slot_bytes : own;
     block.length = rush_min64(end - begin, plan->length);
     fill_uniform_values(&block);
     const int64_t row = plan->it.shape[0];
@@ -185,7 +187,10 @@ rush_status rush_cpu_run_program(rush_context *ctx, const rush_program *program)
     _Atomic rush_status fault = RUSH_OK;
     program_job job = {program, &plan, ctx->simd, NULL, &fault};
     const int workers = plan.it.count / 2 >= plan.grain ? ctx->threads : 1;
-    RUSH_TRY(rush_host_scratch(ctx, workers * plan.slot_count, plan.slot_bytes, &job.buffers));
+    /* Most programs fit the stack, so a run of them in place, as in an optimizer's step, cannot
+     * stop half way for want of memory. */
+    if (plan.slot_count * plan.slot_bytes > RUSH_BLOCKS_BYTES)
+        RUSH_TRY(rush_host_scratch(ctx, workers * plan.slot_count, plan.slot_bytes, &job.buffers));
     rush_parallel_for(ctx, plan.it.count, plan.grain, run_program_range, &job);
     return fault == RUSH_OK ? RUSH_OK : rush_cpu_report_fault(ctx, fault);
 }

@@ -100,11 +100,17 @@ rush_status rush_record_program(rush_context *ctx, const rush_program *program, 
     for (int i = 0; i < program->value_count; i++)
         if (rush_dtype_is_complex(program->values[i].dtype))
             return RUSH_OK;
-    rush_recorded_program *kept;
+    /* Enough for one step, so that a call which has written in place cannot fail here. */
+    union {
+        rush_recorded_program program;
+        rush_element room[16];
+    } small;
+    rush_recorded_program *kept = &small.program;
     const size_t constant_bytes = (size_t)program->constant_count * sizeof(rush_element);
     const size_t value_bytes = (size_t)program->value_count * sizeof(rush_value);
     const size_t bytes = sizeof *kept + constant_bytes + value_bytes;
-    RUSH_TRY(rush_host_scratch(ctx, 1, (int64_t)bytes, &kept));
+    if (bytes > sizeof small)
+        RUSH_TRY(rush_host_scratch(ctx, 1, (int64_t)bytes, &kept));
     kept->constant_count = program->constant_count;
     kept->value_count = program->value_count;
     kept->is_linear = is_linear;

@@ -193,8 +193,8 @@ static double agree_on_gradients(rush_mpi_call *call, int32_t count,
                                  const rush_tensor *const *gradients, double weight,
                                  bucket *buckets) {
     if (!(weight >= 0 && isfinite(weight)))
-        rush_mpi_fail(call, RUSH_ERR_ARGUMENT, "weight is %g, but must be finite and not negative",
-                      weight);
+        rush_mpi_fail(call, RUSH_ERR_ARGUMENT, "weight is %s",
+                      weight < 0 ? "negative" : "not finite");
     call->report.weight = weight;
     rush_mpi_describe(call, RUSH_MPI_ARGUMENTS, " on %d tensors:", count);
     for (int32_t i = 0; i < count && rush_mpi_well(call); i++) {

@@ -228,7 +228,7 @@ def test_a_fault_on_one_rank_fails_all(ctx, group):
         group.broadcast(good, 0, want=[on_last(False, True)])
     with fails("ARGUMENT", where, "reduction is 7"):
         group.all_reduce(good, on_last(7, SUM))
-    with fails("ARGUMENT", where, "weight is -1"):
+    with fails("ARGUMENT", where, "weight is negative"):
         group.average([good], on_last(-1, 1))
     with fails("ARGUMENT", "add up to 0"):
         group.average([good], 0)

@@ -17,7 +17,7 @@ COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 CTEST = cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all install demo test test-all lint format bench clean
+.PHONY: all install demo test test-all lint format baselines bench clean
 
 all:
 	@tools/setup build
@@ -55,6 +55,11 @@ lint:
 format:
 	@tools/setup lint
 	tools/lint --fix
+
+# Records additions to the public interfaces, for review. See docs/compatibility.md.
+baselines:
+	@tools/setup test
+	$(PYTHON) tests/support/c_interface.py
 
 # ARGS goes to bench/run.py, as in: make bench ARGS=svd
 bench:

@@ -28,6 +28,11 @@ add_executable(unload package/unload.c)
 target_include_directories(unload PRIVATE ${PROJECT_SOURCE_DIR}/capi/include)
 target_link_libraries(unload PRIVATE ${CMAKE_DL_LIBS})
 rushlight_pytest(package package)
+rushlight_pytest(abi.c abi/test_c.py)
+# What was written for earlier releases also compiles with today's headers.
+file(GLOB released_sources abi/releases/*/*.c)
+add_library(released_sources OBJECT ${released_sources})
+target_link_libraries(released_sources PRIVATE Rushlight::rushlight)
 
 # Only compiled, so that it stays right: tests/fuzz/run builds and runs it.
 add_library(fuzz_target OBJECT fuzz/fuzz.c)

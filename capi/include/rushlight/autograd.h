@@ -3,7 +3,7 @@
  *     rush_tape_begin(ctx);
  *     rush_tape_watch(ctx, w);
  *     ... compute `loss` from w ...
- *     rush_tape_gradients(ctx, loss, NULL, 1, &w, NULL, &dw);
+ *     rush_tape_gradients(ctx, loss, NULL, 1, (const rush_tensor *[]){w}, NULL, &dw);
  *     rush_tape_end(ctx);
  *
  * The tape tracks the tensors that it watches, and the floating-point results computed from them

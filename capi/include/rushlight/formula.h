@@ -2,7 +2,7 @@
  * over memory. docs/kernels.md describes the language.
  *
  *     rush_formula_new(ctx, "s = sigmoid(z); out = (1 - s) * s", "z", NULL, "out", &formula);
- *     rush_formula_apply(ctx, formula, 1, &z, 0, NULL, 1, &out);
+ *     rush_formula_apply(ctx, formula, 1, (const rush_tensor *[]){z}, 0, NULL, 1, &out);
  */
 #ifndef RUSHLIGHT_FORMULA_H
 #define RUSHLIGHT_FORMULA_H

@@ -2,7 +2,7 @@
  * one, include plugin_sdk.h. See docs/plugins.md.
  *
  *     rush_plugin_load(ctx, "./d_sigmoid.so", &plugin);
- *     rush_plugin_call(ctx, plugin, "d_sigmoid", 1, &z, 0, NULL, 1, &out);
+ *     rush_plugin_call(ctx, plugin, "d_sigmoid", 1, inputs, 0, NULL, 1, &out);
  */
 #ifndef RUSHLIGHT_PLUGIN_H
 #define RUSHLIGHT_PLUGIN_H

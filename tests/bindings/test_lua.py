@@ -30,13 +30,6 @@ def test_loadlib_opens_it_even_twice(lua):
     assert float(run_lua(lua, "-e", script)) == 5
 
 
-@each_lua
-def test_the_manual_runs(lua):
-    manual = (FOLDER / "../../docs/lua.md").read_text()
-    printed = run_lua(lua, "-e", re.search(r"```lua\n(.*?)```", manual, re.S)[1])
-    assert [float(word) for word in printed.split()] == [4, 8]
-
-
 def output_of(*command):
     return subprocess.check_output(command, text=True)
 

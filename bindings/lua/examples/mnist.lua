@@ -12,7 +12,7 @@ It prints each image's class, and the ten log-probabilities.
 end
 
 rl.set_default_device(arg[3] or "cpu")
-local weights, metadata = rl.load(arg[1])
+local weights, metadata = rl.load(arg[1], {metadata = true})
 
 local function layer(name)
   return assert(weights[name .. ".weight"], "no weights for " .. name), weights[name .. ".bias"]

@@ -3,6 +3,32 @@
 
 #include "module.h"
 
+void push_integer(lua_State *L, int64_t value) {
+#if LUA_VERSION_NUM > 501
+    lua_pushinteger(L, value);
+#else
+    lua_pushnumber(L, (double)value);
+#endif
+}
+
+void push_scalar(lua_State *L, rush_dtype dtype, const rush_scalar *value) {
+    if (dtype == RUSH_BOOL) {
+        lua_pushboolean(L, value->integer != 0);
+    } else if (dtype == RUSH_C64 || dtype == RUSH_C128) {
+        lua_createtable(L, 0, 2);
+        lua_pushnumber(L, value->real);
+        lua_setfield(L, -2, "re");
+        lua_pushnumber(L, value->imag);
+        lua_setfield(L, -2, "im");
+    } else if (dtype >= RUSH_F16) {
+        lua_pushnumber(L, value->real);
+    } else if (value->real != 0) {
+        lua_pushnumber(L, (double)value->integer + value->real);
+    } else {
+        push_integer(L, value->integer);
+    }
+}
+
 /* The widest type of the same sort, through which values pass. */
 static rush_dtype carrier(rush_dtype dtype) {
     return dtype >= RUSH_C64 ? RUSH_C128 : dtype >= RUSH_F16 ? RUSH_F64 : RUSH_I64;
@@ -77,19 +103,19 @@ box *push_from_table(lua_State *L, int at, device *d, rush_dtype dtype) {
 }
 
 /* Reads the argument `at`, a type or a table of options, and those after it. */
-static device *read_placement(lua_State *L, int at, rush_dtype *dtype) {
-    lua_settop(L, at + 1);
-    const int options = lua_istable(L, at) ? at : at + 1;
-    check_options(L, options, " dtype device ");
-    if (push_option(L, options, "dtype") != LUA_TNIL)
-        *dtype = check_dtype(L, -1);
-    else if (options != at && !lua_isnil(L, at))
-        *dtype = check_dtype(L, at);
+device *read_placement(lua_State *L, int at, rush_dtype *dtype) {
+    const int options = lua_istable(L, at) && lua_isnoneornil(L, at + 1) ? at : at + 1;
+    take_arguments(L, options - 1, " dtype device ");
+    const bool positional = options != at && !lua_isnil(L, at);
+    const bool named = push_option(L, options, "dtype") != LUA_TNIL;
+    if (named && positional)
+        luaL_error(L, "dtype was given twice");
+    if (named || positional)
+        *dtype = check_dtype(L, named ? -1 : at);
     return device_option(L, options);
 }
 
 static int tensor(lua_State *L) {
-    luaL_checkany(L, 1);
     rush_dtype dtype = 0;
     device *d = read_placement(L, 2, &dtype);
     push_from_table(L, 1, d, dtype);
@@ -97,12 +123,12 @@ static int tensor(lua_State *L) {
 }
 
 static int from_bytes(lua_State *L) {
+    rush_dtype dtype = RUSH_F32;
+    device *d = read_placement(L, 3, &dtype);
     size_t bytes;
     const char *data = luaL_checklstring(L, 1, &bytes);
     int64_t shape[RUSH_MAX_RANK];
     const int32_t rank = check_sizes(L, 2, "shape", shape, RUSH_MAX_RANK);
-    rush_dtype dtype = RUSH_F32;
-    device *d = read_placement(L, 3, &dtype);
     box *b = push_tensor(L, d);
     check_status(L, d, rush_from_host(d->ctx, dtype, rank, shape, data, bytes, TENSOR_OUT(b)));
     account(L, d, b->handle);
@@ -111,11 +137,12 @@ static int from_bytes(lua_State *L) {
 
 /* The values of `for i = first, last, step`. */
 static int range(lua_State *L) {
-    const double first = luaL_checknumber(L, 1), last = luaL_checknumber(L, 2);
-    const bool stepped = lua_type(L, 3) == LUA_TNUMBER;
-    const rush_scalar start = {.real = first}, step = {.real = stepped ? lua_tonumber(L, 3) : 1};
+    const bool stepped = lua_type(L, 3) != LUA_TSTRING && !lua_istable(L, 3);
     rush_dtype dtype = RUSH_F32;
     device *d = read_placement(L, 3 + stepped, &dtype);
+    const double first = luaL_checknumber(L, 1), last = luaL_checknumber(L, 2);
+    const rush_scalar start = {.real = first},
+                      step = {.real = stepped && !lua_isnil(L, 3) ? luaL_checknumber(L, 3) : 1};
     const double steps = floor((last - first) / step.real + 1e-9);
     const rush_scalar stop = {.real = first + (steps + (dtype >= RUSH_F16 ? 0.5 : 1)) * step.real};
     box *b = push_tensor(L, d);
@@ -137,6 +164,7 @@ static const char *push_host_copy(lua_State *L, int at) {
 }
 
 static int to_bytes(lua_State *L) {
+    take_arguments(L, 1, NULL);
     const char *data = push_host_copy(L, 1);
     lua_pushlstring(L, data, lua_rawlen(L, -1));
     return 1;
@@ -165,6 +193,7 @@ static const char *push_nested(lua_State *L, rush_dtype dtype, int32_t rank, con
 }
 
 static int to_table(lua_State *L) {
+    take_arguments(L, 1, NULL);
     device *d = home_of(L, 1);
     box *wide = push_tensor(L, d);
     const rush_dtype dtype = rush_tensor_dtype(check_tensor(L, 1));
@@ -177,14 +206,12 @@ static int to_table(lua_State *L) {
 }
 
 static int format(lua_State *L) {
+    take_arguments(L, 1, " digits summarize_above ");
     device *d = home_of(L, 1);
-    lua_settop(L, 2);
-    check_options(L, 2, " digits summarize_above ");
-    rush_format_options options = {.size = sizeof options};
-    if (push_option(L, 2, "digits") != LUA_TNIL)
-        options.digits = (int32_t)check_integer(L, -1, "digits");
-    if (push_option(L, 2, "summarize_above") != LUA_TNIL)
-        options.summarize_above = (int32_t)check_integer(L, -1, "summarize_above");
+    const rush_format_options options = {
+        .size = sizeof options,
+        .digits = (int32_t)integer_option(L, 2, "digits", 0, INT32_MAX),
+        .summarize_above = (int32_t)integer_option(L, 2, "summarize_above", -1, INT32_MAX)};
     size_t length;
     check_status(L, d, rush_format(d->ctx, check_tensor(L, 1), &options, NULL, 0, &length));
     char *text = lua_newuserdata(L, length + 1);
@@ -193,8 +220,9 @@ static int format(lua_State *L) {
     return 1;
 }
 
-static int to(lua_State *L) {
-    luaL_checkany(L, 2);
+static int to_device(lua_State *L) {
+    take_arguments(L, 2, NULL);
+    luaL_argcheck(L, !lua_isnil(L, 2), 2, "a device or its name expected");
     device *from = home_of(L, 1), *d = check_device(L, 2);
     lua_settop(L, 1);
     if (from != d) {
@@ -206,13 +234,13 @@ static int to(lua_State *L) {
 }
 
 void open_conversions(lua_State *L) {
-    static const luaL_Reg functions[] = {{"tensor", tensor},
-                                         {"from_bytes", from_bytes},
-                                         {"range", range},
-                                         {"to_bytes", to_bytes},
-                                         {"to_table", to_table},
-                                         {"format", format},
-                                         {"to", to},
-                                         {0}};
+    static const luaL_Reg functions[] = {
+        {"tensor", tensor}, {"from_bytes", from_bytes}, {"range", range}, {0}};
+    static const luaL_Reg methods[] = {{"to_bytes", to_bytes},
+                                       {"to_table", to_table},
+                                       {"to_device", to_device},
+                                       {"format", format},
+                                       {0}};
     luaL_setfuncs(L, functions, 0);
+    add_tensor_functions(L, methods);
 }

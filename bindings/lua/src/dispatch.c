@@ -53,7 +53,9 @@ enum {
     /* A scalar that is `fallback` when absent, not NULL. */
     DEFAULTED = 16,
     /* A bound that Lua includes and C does not. */
-    INCLUSIVE = 32
+    INCLUSIVE = 32,
+    /* A result that cannot be left out. */
+    ALWAYS = 64
 };
 
 typedef struct choice {
@@ -107,50 +109,6 @@ int32_t check_file_format(lua_State *L, int at) {
     return check_choice(L, at, "format", rush_file_format_choices);
 }
 
-static rush_status count_from_zero(rush_context *ctx, const rush_tensor *t, bool pivots,
-                                   rush_tensor **steps, rush_tensor **out) {
-    const rush_scalar zero = {0}, one = {.integer = 1}, invalid = {.integer = POSITION_ZERO};
-    rush_status status = rush_cast(ctx, t, RUSH_I64, &steps[0]);
-    if (!status)
-        status = rush_clamp(ctx, steps[0], &zero, &one, &steps[1]);
-    if (!status)
-        status = rush_subtract(ctx, steps[0], steps[1], &steps[2]);
-    if (!status)
-        status = rush_apply_scalar_right(ctx, steps[0], RUSH_BINARY_EQUAL, &zero, &steps[3]);
-    if (!status)
-        status = rush_full(ctx, RUSH_I64, 0, NULL, &invalid, &steps[4]);
-    if (!status)
-        status = rush_where(ctx, steps[3], steps[4], steps[2], &steps[5]);
-    /* Pivots must stay i32, where the cast would wrap the invalid position to a valid 0. */
-    if (!status && pivots && rush_tensor_dtype(t) == RUSH_I32) {
-        status = rush_clamp(ctx, steps[5], &(rush_scalar){.integer = INT32_MIN}, NULL, &steps[6]);
-        return status ? status : rush_cast(ctx, steps[6], RUSH_I32, out);
-    }
-    *out = rush_tensor_retain(steps[5]);
-    return status;
-}
-
-/* Pushes a tensor or table of Lua's positions as the library's. Other types pass unchanged. */
-static void push_indices(lua_State *L, int at, device *d, bool pivots) {
-    if (lua_istable(L, at)) {
-        push_from_table(L, at, d, pivots ? RUSH_I32 : RUSH_I64);
-        at = lua_gettop(L);
-    }
-    box *result = push_tensor(L, d);
-    const rush_tensor *t = check_tensor(L, at);
-    const rush_dtype dtype = rush_tensor_dtype(t);
-    if (dtype != RUSH_U8 && dtype != RUSH_I32 && dtype != RUSH_I64) {
-        result->handle = rush_tensor_retain(t);
-        return;
-    }
-    rush_tensor *steps[7] = {0};
-    const rush_status status = count_from_zero(d->ctx, t, pivots, steps, TENSOR_OUT(result));
-    for (int i = 0; i < 7; i++)
-        rush_tensor_release(steps[i]);
-    check_status(L, d, status);
-    account(L, d, result->handle);
-}
-
 /* A plain table with a key that is text, and so no list; nor a complex number. */
 static bool is_options(lua_State *L, int at) {
     if (!lua_istable(L, at))
@@ -164,13 +122,22 @@ static bool is_options(lua_State *L, int at) {
     return false;
 }
 
+/* Needed arguments go by position, so that the library's names for them are not part of Lua's API.
+ */
+static bool has_name(const parameter *p) {
+    return p->traits & OPTIONAL && !(p->traits & ALWAYS);
+}
+
 static void check_names(lua_State *L, const operation *op, int options) {
+    bool has_tensor = false;
+    for (const parameter *p = op->parameters; p->name; p++)
+        has_tensor |= p->kind <= ACCUMULATOR;
     for (lua_pushnil(L); lua_next(L, options); lua_pop(L, 1)) {
         const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : "?";
         const parameter *p = op->parameters;
-        while (p->name && strcmp(p->name, key) != 0)
+        while (p->name && !(has_name(p) && strcmp(p->name, key) == 0))
             p++;
-        if (!p->name && strcmp(key, "device") != 0)
+        if (!p->name && (has_tensor || strcmp(key, "device") != 0))
             luaL_error(L, "%s has no option '%s'", op->name, key);
     }
 }
@@ -209,11 +176,9 @@ static int push_arguments(lua_State *L, const operation *op) {
     return options;
 }
 
-/* The option `device`, else that of the first tensor, else the default. */
+/* That of the first tensor, else the option `device`, else the default. */
 static device *choose_device(lua_State *L, const operation *op, int first, int options) {
-    const bool named = push_option(L, options, "device") != LUA_TNIL;
-    lua_pop(L, 1);
-    for (const parameter *p = op->parameters; p->name && !named; p++, first++) {
+    for (const parameter *p = op->parameters; p->name; p++, first++) {
         if (p->kind == TENSORS && lua_istable(L, first))
             lua_rawgeti(L, first, 1);
         else
@@ -280,7 +245,7 @@ static void read_argument(lua_State *L, const parameter *p, int at, device *d, f
         value.pointer = lua_newuserdata(L, (size_t)count * sizeof(void *));
         break;
     case RESULT:
-        if (absent ? p->fallback != 0 : lua_toboolean(L, at))
+        if (absent ? p->fallback != 0 : check_flag(L, at, p->name))
             value.pointer = TENSOR_OUT(push_tensor(L, d));
         else
             lua_pushnil(L);
@@ -312,10 +277,7 @@ static void read_argument(lua_State *L, const parameter *p, int at, device *d, f
         value.pointer = f->options;
         break;
     case STRING:
-        if (!absent &&
-            (lua_type(L, at) != LUA_TSTRING || strlen(lua_tostring(L, at)) != lua_rawlen(L, at)))
-            luaL_error(L, "%s must be a string without zero bytes", p->name);
-        value.pointer = (void *)lua_tostring(L, at);
+        value.pointer = absent ? NULL : (void *)check_text(L, at, p->name);
         break;
     case REAL:
         if (!absent && lua_type(L, at) != LUA_TNUMBER)
@@ -352,10 +314,8 @@ static void read_argument(lua_State *L, const parameter *p, int at, device *d, f
     case FLAG:
     case AXIS:
     case CHOICE:
-        if (!absent && p->kind == FLAG && !lua_isboolean(L, at))
-            luaL_error(L, "%s must be true or false", p->name);
         value.int32 = absent            ? (int32_t)p->fallback
-                      : p->kind == FLAG ? lua_toboolean(L, at)
+                      : p->kind == FLAG ? check_flag(L, at, p->name)
                       : p->kind == AXIS ? check_axis(L, at, p->name)
                                         : check_choice(L, at, p->name, p->choices);
         bytes = sizeof(int32_t);
@@ -449,6 +409,15 @@ void open_operations(lua_State *L) {
     for (const operation *op = operations; op->name; op++) {
         lua_pushlightuserdata(L, (void *)op);
         lua_pushcclosure(L, call_operation, 1);
+        const kind first = op->parameters->name ? op->parameters->kind : OPTIONS;
+        if (first == ACCUMULATOR) {
+            set_method(L, ACCUMULATOR_CLASS, op->name + strlen("svd_accumulator_"));
+            continue;
+        }
+        if (first == TENSOR) {
+            lua_pushvalue(L, -1);
+            set_method(L, TENSOR_CLASS, op->name);
+        }
         lua_setfield(L, -2, op->name);
     }
 }

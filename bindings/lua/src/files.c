@@ -7,28 +7,12 @@ static void release_dict(void *dict) {
     rush_dict_release(dict);
 }
 
-static bool flag_option(lua_State *L, int options, const char *name) {
-    push_option(L, options, name);
-    const bool value = lua_toboolean(L, -1);
-    lua_pop(L, 1);
-    return value;
-}
-
-static const char *check_text(lua_State *L, int at, const char *name) {
-    if (lua_type(L, at) != LUA_TSTRING || strlen(lua_tostring(L, at)) != lua_rawlen(L, at))
-        luaL_error(L, "%s must be a string without zero bytes", name);
-    return lua_tostring(L, at);
-}
-
-static const char *prefix_option(lua_State *L, int options) {
-    return push_option(L, options, "prefix") == LUA_TNIL ? NULL : check_text(L, -1, "prefix");
-}
-
 static int load_from(lua_State *L, bool memory) {
-    lua_settop(L, 2);
+    take_arguments(L, 1, " device prefix skip_unsupported metadata ");
+    const bool with_metadata = flag_option(L, 2, "metadata");
     const char *source = memory ? luaL_checkstring(L, 1) : check_text(L, 1, "the path");
-    check_options(L, 2, " device prefix skip_unsupported ");
-    rush_load_options options = {.size = sizeof options, .prefix = prefix_option(L, 2)};
+    rush_load_options options = {.size = sizeof options,
+                                 .prefix = text_option(L, 2, "prefix", NULL)};
     options.skip_unsupported = flag_option(L, 2, "skip_unsupported");
     device *d = device_option(L, 2);
     box *b = push_box(L, DICT_CLASS, d, release_dict);
@@ -43,14 +27,16 @@ static int load_from(lua_State *L, bool memory) {
         account(L, d, t->handle);
         lua_setfield(L, -2, rush_dict_name(*dict, i));
     }
-    lua_newtable(L);
-    for (int64_t i = 0; i < rush_dict_metadata_count(*dict); i++) {
+    /* Only on request: in dict_copy(model, load(path)) it would be taken for the options. */
+    if (with_metadata)
+        lua_newtable(L);
+    for (int64_t i = 0; with_metadata && i < rush_dict_metadata_count(*dict); i++) {
         const char *key = rush_dict_metadata_key(*dict, i);
         lua_pushstring(L, rush_dict_metadata(*dict, key));
         lua_setfield(L, -2, key);
     }
     close_box(b);
-    return 2;
+    return 1 + with_metadata;
 }
 
 static int load(lua_State *L) {
@@ -76,15 +62,14 @@ static box *push_dict(lua_State *L, int table) {
     return b;
 }
 
-/* The tensors are the argument `at`, and the options follow. */
+/* The tensors are the first argument, and the options follow the argument `at`. */
 static box *push_saved(lua_State *L, int at, rush_save_options *options) {
-    lua_settop(L, at + 1);
-    check_options(L, at + 1, " format compress metadata ");
+    take_arguments(L, at, " format compress metadata ");
     *options = (rush_save_options){.size = sizeof *options,
                                    .compress = flag_option(L, at + 1, "compress")};
     if (push_option(L, at + 1, "format") != LUA_TNIL)
         options->format = check_file_format(L, -1);
-    box *b = push_dict(L, at);
+    box *b = push_dict(L, 1);
     if (push_option(L, at + 1, "metadata") == LUA_TNIL)
         return b;
     luaL_argcheck(L, lua_istable(L, -1), at + 1, "metadata must be a table");
@@ -97,9 +82,9 @@ static box *push_saved(lua_State *L, int at, rush_save_options *options) {
 }
 
 static int save(lua_State *L) {
-    const char *path = check_text(L, 1, "the path");
     rush_save_options options;
     box *b = push_saved(L, 2, &options);
+    const char *path = check_text(L, 2, "the path");
     check_status(L, b->home, rush_save(b->home->ctx, b->handle, path, &options));
     close_box(b);
     return 0;
@@ -119,9 +104,9 @@ static int save_bytes(lua_State *L) {
 }
 
 static int dict_copy(lua_State *L) {
-    lua_settop(L, 3);
-    check_options(L, 3, " prefix allow_missing allow_unexpected cast ");
-    rush_dict_copy_options options = {.size = sizeof options, .prefix = prefix_option(L, 3)};
+    take_arguments(L, 2, " prefix allow_missing allow_unexpected cast ");
+    rush_dict_copy_options options = {.size = sizeof options,
+                                      .prefix = text_option(L, 3, "prefix", NULL)};
     options.allow_missing = flag_option(L, 3, "allow_missing");
     options.allow_unexpected = flag_option(L, 3, "allow_unexpected");
     options.cast = flag_option(L, 3, "cast");
@@ -137,5 +122,5 @@ void open_files(lua_State *L) {
                                          {"save", save},           {"save_bytes", save_bytes},
                                          {"dict_copy", dict_copy}, {0}};
     luaL_setfuncs(L, functions, 0);
-    define_class(L, DICT_CLASS, (const luaL_Reg[]){{0}});
+    define_box_class(L, DICT_CLASS, NULL);
 }

@@ -10,9 +10,9 @@
 
 /* clang-format off */
 #define COMMON_FUNCTIONS(X) \
-    X(luaL_argerror) X(luaL_checkany) X(luaL_checklstring) X(luaL_checknumber) \
+    X(luaL_argerror) X(luaL_checklstring) X(luaL_checknumber) \
     X(luaL_checkoption) X(luaL_checkstack) X(luaL_checktype) X(luaL_checkudata) X(luaL_error) \
-    X(luaL_newmetatable) X(luaL_optlstring) X(luaL_setfuncs) X(luaL_setmetatable) \
+    X(luaL_newmetatable) X(luaL_setfuncs) X(luaL_setmetatable) \
     X(luaL_testudata) X(lua_concat) X(lua_createtable) X(lua_error) X(lua_gc) X(lua_getfield) \
     X(lua_gettop) X(lua_isuserdata) X(lua_next) X(lua_pushboolean) X(lua_pushcclosure) \
     X(lua_pushfstring) X(lua_pushlightuserdata) X(lua_pushlstring) X(lua_pushnil) \

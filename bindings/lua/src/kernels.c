@@ -1,4 +1,4 @@
-/* Formula kernels, plugins and the SVD accumulator. */
+/* Formula kernels and plugins. */
 #include "module.h"
 
 #define FORMULA_CLASS "rushlight.Formula"
@@ -42,12 +42,11 @@ static void release_formula(void *formula) {
 }
 
 static int new_formula(lua_State *L) {
-    const char *text = luaL_checkstring(L, 1), *inputs = luaL_checkstring(L, 2);
-    lua_settop(L, 3);
-    check_options(L, 3, " parameters outputs ");
-    push_option(L, 3, "parameters");
-    push_option(L, 3, "outputs");
-    const char *parameters = luaL_optstring(L, 4, NULL), *outputs = luaL_optstring(L, 5, "out");
+    take_arguments(L, 2, " parameters outputs ");
+    const char *text = check_text(L, 1, "the text");
+    const char *inputs = check_text(L, 2, "the inputs, such as \"x, y\",");
+    const char *parameters = text_option(L, 3, "parameters", NULL);
+    const char *outputs = text_option(L, 3, "outputs", "out");
     device *d = device_option(L, 0);
     box *b = push_box(L, FORMULA_CLASS, d, release_formula);
     check_status(
@@ -106,7 +105,8 @@ static int call_plugin(lua_State *L) {
 }
 
 static int load_plugin(lua_State *L) {
-    const char *path = luaL_checkstring(L, 1);
+    take_arguments(L, 1, NULL);
+    const char *path = check_text(L, 1, "the path");
     device *d = device_option(L, 0);
     box *b = push_box(L, PLUGIN_CLASS, d, release_plugin);
     check_status(L, d, rush_plugin_load(d->ctx, path, (rush_plugin **)&b->handle));
@@ -121,47 +121,12 @@ static int load_plugin(lua_State *L) {
     return 1;
 }
 
-static void release_accumulator(void *accumulator) {
-    rush_svd_accumulator_release(accumulator);
-}
-
-static int new_accumulator(lua_State *L) {
-    const int64_t columns = check_integer(L, 1, "columns");
-    lua_settop(L, 2);
-    check_options(L, 2, " dtype device ");
-    const rush_dtype dtype = push_option(L, 2, "dtype") == LUA_TNIL ? RUSH_F32 : check_dtype(L, -1);
-    device *d = device_option(L, 2);
-    box *b = push_box(L, ACCUMULATOR_CLASS, d, release_accumulator);
-    check_status(
-        L, d,
-        rush_svd_accumulator_new(d->ctx, dtype, columns, (rush_svd_accumulator **)&b->handle));
-    return 1;
-}
-
-static int accumulated_shape(lua_State *L) {
-    const rush_svd_accumulator *accumulator = live_handle(L, 1, ACCUMULATOR_CLASS);
-    push_integer(L, rush_svd_accumulator_rows(accumulator));
-    push_integer(L, rush_svd_accumulator_columns(accumulator));
-    lua_pushstring(L, rush_dtype_name(rush_svd_accumulator_dtype(accumulator)));
-    return 3;
-}
-
 void open_kernels(lua_State *L) {
-    static const luaL_Reg functions[] = {{"formula", new_formula},
-                                         {"load_plugin", load_plugin},
-                                         {"svd_accumulator", new_accumulator},
-                                         {0}};
+    static const luaL_Reg functions[] = {
+        {"formula", new_formula}, {"load_plugin", load_plugin}, {0}};
     luaL_setfuncs(L, functions, 0);
-    define_class(L, FORMULA_CLASS,
-                 (const luaL_Reg[]){{"__call", apply_formula}, {"into", apply_formula_into}, {0}});
-    define_class(L, PLUGIN_CLASS, (const luaL_Reg[]){{0}});
-    define_class(L, ACCUMULATOR_CLASS, (const luaL_Reg[]){{"describe", accumulated_shape}, {0}});
-    luaL_getmetatable(L, ACCUMULATOR_CLASS);
-    const char *const methods[] = {"add", "merge", "r", "svd"};
-    for (int i = 0; i < 4; i++) {
-        lua_pushfstring(L, "svd_accumulator_%s", methods[i]);
-        lua_rawget(L, -3);
-        lua_setfield(L, -2, methods[i]);
-    }
-    lua_pop(L, 1);
+    define_box_class(L, FORMULA_CLASS, (const luaL_Reg[]){{"__call", apply_formula}, {0}});
+    lua_pushcfunction(L, apply_formula_into);
+    set_method(L, FORMULA_CLASS, "into");
+    define_box_class(L, PLUGIN_CLASS, NULL);
 }

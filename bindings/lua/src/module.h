@@ -57,7 +57,11 @@ typedef struct box {
 #define TENSOR_OUT(b) ((rush_tensor **)&(b)->handle)
 
 /* objects.c */
-void define_class(lua_State *L, const char *class, const luaL_Reg *methods);
+void push_methods(lua_State *L, const char *class);
+void set_method(lua_State *L, const char *class, const char *name);
+void add_tensor_functions(lua_State *L, const luaL_Reg *functions);
+void push_new_class(lua_State *L, const char *class, const luaL_Reg *metamethods);
+void define_box_class(lua_State *L, const char *class, const luaL_Reg *metamethods);
 box *push_box(lua_State *L, const char *class, device *home, void (*release)(void *));
 box *push_tensor(lua_State *L, device *home);
 void close_box(box *b);
@@ -65,17 +69,28 @@ void *live_handle(lua_State *L, int at, const char *class);
 device *home_of(lua_State *L, int at);
 rush_tensor *check_tensor(lua_State *L, int at);
 void check_status(lua_State *L, device *d, rush_status status);
+
+/* collector.c */
 bool made_room(lua_State *L, rush_status status);
 void account(lua_State *L, device *d, const rush_tensor *made);
+
+/* arguments.c */
+void take_arguments(lua_State *L, int count, const char *options);
 int64_t check_integer(lua_State *L, int at, const char *name);
-int64_t check_position(lua_State *L, int at, const char *name);
-int32_t check_axis(lua_State *L, int at, const char *name);
 rush_scalar check_scalar(lua_State *L, int at, const char *name);
 int32_t check_sizes(lua_State *L, int at, const char *name, int64_t *sizes, int32_t capacity);
-void push_integer(lua_State *L, int64_t value);
-void push_scalar(lua_State *L, rush_dtype dtype, const rush_scalar *value);
-void check_options(lua_State *L, int at, const char *known);
+const char *check_text(lua_State *L, int at, const char *name);
+bool check_flag(lua_State *L, int at, const char *name);
 int push_option(lua_State *L, int options, const char *name);
+const char *text_option(lua_State *L, int options, const char *name, const char *fallback);
+bool flag_option(lua_State *L, int options, const char *name);
+int64_t integer_option(lua_State *L, int options, const char *name, int64_t least, int64_t most);
+
+/* positions.c */
+int64_t check_position(lua_State *L, int at, const char *name);
+int32_t check_axis(lua_State *L, int at, const char *name);
+void push_indices(lua_State *L, int at, device *d, bool pivots);
+void count_from_one(const char *from, char *to, size_t capacity);
 
 /* device.c */
 device *check_device(lua_State *L, int at);
@@ -88,6 +103,9 @@ rush_dtype check_dtype(lua_State *L, int at);
 int32_t check_file_format(lua_State *L, int at);
 
 /* convert.c */
+void push_integer(lua_State *L, int64_t value);
+void push_scalar(lua_State *L, rush_dtype dtype, const rush_scalar *value);
+device *read_placement(lua_State *L, int at, rush_dtype *dtype);
 box *push_from_table(lua_State *L, int at, device *d, rush_dtype dtype);
 
 /* Each adds its functions to the module's table, which is on top of the stack. */
@@ -97,7 +115,9 @@ void open_conversions(lua_State *L);
 void open_tensors(lua_State *L);
 void open_tape(lua_State *L);
 void open_kernels(lua_State *L);
+void open_accumulators(lua_State *L);
 void open_files(lua_State *L);
+void open_generators(lua_State *L);
 
 /* host.c: whether the process has every Lua function that the module calls. `caller` is an address
  * in the code that opened the module. */

@@ -36,9 +36,10 @@ static const parameter like_tape_watch[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL
 static rush_status call_like_detach(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_detach) *)f)(ctx, a[0].pointer, a[1].pointer);
 }
-static const parameter like_detach[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                        {"out", RESULT, SLOT(1), NAMED | OPTIONAL, 0, 1, NULL},
-                                        {0}};
+static const parameter like_detach[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"out", RESULT, SLOT(1), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static rush_status call_like_memory_set_limit(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_memory_set_limit) *)f)(ctx, a[0].size);
 }
@@ -60,7 +61,7 @@ static const parameter like_conv2d[] = {
      FIELD(rush_conv2d_options, dilation_width), 0, NULL},
     {"groups", INT64, FIELD(rush_conv2d_options, groups), OPTIONAL | NAMED, 0, 0, NULL},
     {"same_padding", FLAG, FIELD(rush_conv2d_options, same_padding), OPTIONAL | NAMED, 0, 0, NULL},
-    {"out", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(4), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_copy(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_copy) *)f)(ctx, a[0].pointer, a[1].pointer);
@@ -80,7 +81,7 @@ static rush_status call_like_zeros(any_function f, rush_context *ctx, slot *a) {
 static const parameter like_zeros[] = {
     {"shape", SIZES, SLOT(2), 0, SLOT(1), 0, NULL},
     {"dtype", CHOICE, SLOT(0), OPTIONAL, 0, 12, rush_dtype_choices},
-    {"out", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_full(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_full) *)f)(ctx, a[0].int32, a[1].int32, a[2].pointer, a[3].pointer,
@@ -90,7 +91,7 @@ static const parameter like_full[] = {
     {"shape", SIZES, SLOT(2), 0, SLOT(1), 0, NULL},
     {"value", SCALAR, SLOT(3), 0, 0, 0, NULL},
     {"dtype", CHOICE, SLOT(0), OPTIONAL, 0, 12, rush_dtype_choices},
-    {"out", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(4), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_eye(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_eye) *)f)(ctx, a[0].int32, a[1].int64, a[2].int64, a[3].int64,
@@ -101,7 +102,7 @@ static const parameter like_eye[] = {
     {"columns", INT64, SLOT(2), 0, 0, 0, NULL},
     {"offset", INT64, SLOT(3), OPTIONAL, 0, 0, NULL},
     {"dtype", CHOICE, SLOT(0), OPTIONAL, 0, 12, rush_dtype_choices},
-    {"out", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(4), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_linspace(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_linspace) *)f)(ctx, a[0].int32, a[1].pointer, a[2].pointer, a[3].int64,
@@ -113,22 +114,24 @@ static const parameter like_linspace[] = {
     {"count", INT64, SLOT(3), 0, 0, 0, NULL},
     {"endpoint", FLAG, SLOT(4), OPTIONAL, 0, 1, NULL},
     {"dtype", CHOICE, SLOT(0), OPTIONAL, 0, 12, rush_dtype_choices},
-    {"out", RESULT, SLOT(5), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(5), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_cast(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_cast) *)f)(ctx, a[0].pointer, a[1].int32, a[2].pointer);
 }
-static const parameter like_cast[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                      {"dtype", CHOICE, SLOT(1), 0, 0, 0, rush_dtype_choices},
-                                      {"out", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 1, NULL},
-                                      {0}};
+static const parameter like_cast[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"dtype", CHOICE, SLOT(1), 0, 0, 0, rush_dtype_choices},
+    {"out", RESULT, SLOT(2), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static rush_status call_like_add(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_add) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].pointer);
 }
-static const parameter like_add[] = {{"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                     {"b", TENSOR, SLOT(1), 0, 0, 0, NULL},
-                                     {"out", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 1, NULL},
-                                     {0}};
+static const parameter like_add[] = {
+    {"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"b", TENSOR, SLOT(1), 0, 0, 0, NULL},
+    {"out", RESULT, SLOT(2), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static rush_status call_like_axpy(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_axpy) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].pointer);
 }
@@ -140,11 +143,12 @@ static rush_status call_like_clamp(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_clamp) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].pointer,
                                          a[3].pointer);
 }
-static const parameter like_clamp[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                       {"low", SCALAR, SLOT(1), OPTIONAL, 0, 0, NULL},
-                                       {"high", SCALAR, SLOT(2), OPTIONAL, 0, 0, NULL},
-                                       {"out", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
-                                       {0}};
+static const parameter like_clamp[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"low", SCALAR, SLOT(1), OPTIONAL, 0, 0, NULL},
+    {"high", SCALAR, SLOT(2), OPTIONAL, 0, 0, NULL},
+    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static rush_status call_like_qr(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_qr) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].pointer, a[3].pointer,
                                       a[4].pointer);
@@ -161,11 +165,12 @@ static rush_status call_like_cholesky(any_function f, rush_context *ctx, slot *a
     return ((__typeof__(rush_cholesky) *)f)(ctx, a[0].pointer, a[1].int32, a[2].pointer,
                                             a[3].pointer);
 }
-static const parameter like_cholesky[] = {{"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                          {"upper", FLAG, SLOT(1), OPTIONAL, 0, 0, NULL},
-                                          {"factor", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 1, NULL},
-                                          {"info", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 0, NULL},
-                                          {0}};
+static const parameter like_cholesky[] = {
+    {"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"upper", FLAG, SLOT(1), OPTIONAL, 0, 0, NULL},
+    {"factor", RESULT, SLOT(2), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {"info", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 0, NULL},
+    {0}};
 static rush_status call_like_lu(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_lu) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].pointer, a[3].pointer);
 }
@@ -194,7 +199,7 @@ static const parameter like_fft[] = {
     {"n", INT64, SLOT(1), OPTIONAL, 0, 0, NULL},
     {"axis", AXIS, SLOT(2), OPTIONAL, 0, -1, NULL},
     {"norm", CHOICE, SLOT(3), OPTIONAL, 0, 0, rush_fft_norm_choices},
-    {"out", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(4), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_fftn(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_fftn) *)f)(ctx, a[0].pointer, a[1].int32, a[2].pointer, a[3].int32,
@@ -205,7 +210,7 @@ static const parameter like_fftn[] = {
     {"lengths", SIZES, SLOT(2), OPTIONAL, SLOT(1), 0, NULL},
     {"axes", AXES, SLOT(4), OPTIONAL, SLOT(3), 0, NULL},
     {"norm", CHOICE, SLOT(5), OPTIONAL, 0, 0, rush_fft_norm_choices},
-    {"out", RESULT, SLOT(6), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(6), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_load_tensor(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_load_tensor) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].pointer);
@@ -216,7 +221,7 @@ static const parameter like_load_tensor[] = {
     {"prefix", STRING, FIELD(rush_load_options, prefix), OPTIONAL | NAMED, 0, 0, NULL},
     {"skip_unsupported", FLAG, FIELD(rush_load_options, skip_unsupported), OPTIONAL | NAMED, 0, 0,
      NULL},
-    {"out", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(2), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_save_tensor(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_save_tensor) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].pointer);
@@ -233,16 +238,17 @@ static rush_status call_like_gather(any_function f, rush_context *ctx, slot *a) 
     return ((__typeof__(rush_gather) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].int32,
                                           a[3].pointer);
 }
-static const parameter like_gather[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                        {"indices", TENSOR, SLOT(1), INDICES, 0, 0, NULL},
-                                        {"axis", AXIS, SLOT(2), OPTIONAL, 0, -1, NULL},
-                                        {"out", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
-                                        {0}};
+static const parameter like_gather[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"indices", TENSOR, SLOT(1), INDICES, 0, 0, NULL},
+    {"axis", AXIS, SLOT(2), OPTIONAL, 0, -1, NULL},
+    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static const parameter like_index_select[] = {
     {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
     {"indices", TENSOR, SLOT(1), INDICES, 0, 0, NULL},
     {"axis", AXIS, SLOT(2), OPTIONAL, 0, 0, NULL},
-    {"out", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_scatter_add(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_scatter_add) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].pointer,
@@ -263,7 +269,7 @@ static const parameter like_random_uniform[] = {
     {"high", REAL, SLOT(5), OPTIONAL, 0, 1, NULL},
     {"dtype", CHOICE, SLOT(1), OPTIONAL, 0, 12, rush_dtype_choices},
     {"generator", GENERATOR, SLOT(0), OPTIONAL | NAMED, 0, 0, NULL},
-    {"out", RESULT, SLOT(6), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(6), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static const parameter like_random_normal[] = {
     {"shape", SIZES, SLOT(3), 0, SLOT(2), 0, NULL},
@@ -271,7 +277,7 @@ static const parameter like_random_normal[] = {
     {"deviation", REAL, SLOT(5), OPTIONAL, 0, 1, NULL},
     {"dtype", CHOICE, SLOT(1), OPTIONAL, 0, 12, rush_dtype_choices},
     {"generator", GENERATOR, SLOT(0), OPTIONAL | NAMED, 0, 0, NULL},
-    {"out", RESULT, SLOT(6), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(6), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_random_integers(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_random_integers) *)f)(ctx, a[0].pointer, a[1].int32, a[2].int32,
@@ -284,7 +290,7 @@ static const parameter like_random_integers[] = {
     {"high", INT64, SLOT(5), INCLUSIVE, 0, 0, NULL},
     {"dtype", CHOICE, SLOT(1), OPTIONAL, 0, 9, rush_dtype_choices},
     {"generator", GENERATOR, SLOT(0), OPTIONAL | NAMED, 0, 0, NULL},
-    {"out", RESULT, SLOT(6), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(6), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_random_bernoulli(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_random_bernoulli) *)f)(ctx, a[0].pointer, a[1].int32, a[2].int32,
@@ -293,9 +299,9 @@ static rush_status call_like_random_bernoulli(any_function f, rush_context *ctx,
 static const parameter like_random_bernoulli[] = {
     {"shape", SIZES, SLOT(3), 0, SLOT(2), 0, NULL},
     {"probability", REAL, SLOT(4), OPTIONAL, 0, 0.5, NULL},
-    {"dtype", CHOICE, SLOT(1), OPTIONAL, 0, 12, rush_dtype_choices},
+    {"dtype", CHOICE, SLOT(1), OPTIONAL, 0, 1, rush_dtype_choices},
     {"generator", GENERATOR, SLOT(0), OPTIONAL | NAMED, 0, 0, NULL},
-    {"out", RESULT, SLOT(5), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(5), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_random_permutation(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_random_permutation) *)f)(ctx, a[0].pointer, a[1].int64, a[2].pointer);
@@ -303,7 +309,7 @@ static rush_status call_like_random_permutation(any_function f, rush_context *ct
 static const parameter like_random_permutation[] = {
     {"count", INT64, SLOT(1), 0, 0, 0, NULL},
     {"generator", GENERATOR, SLOT(0), OPTIONAL | NAMED, 0, 0, NULL},
-    {"out", RESULT, SLOT(2), NAMED | OPTIONAL | INDICES, 0, 1, NULL},
+    {"out", RESULT, SLOT(2), NAMED | OPTIONAL | INDICES | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_initial_parameters(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_initial_parameters) *)f)(ctx, a[0].pointer, a[1].int32, a[2].int32,
@@ -320,18 +326,20 @@ static rush_status call_like_linear(any_function f, rush_context *ctx, slot *a) 
     return ((__typeof__(rush_linear) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].pointer,
                                           a[3].pointer);
 }
-static const parameter like_linear[] = {{"x", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                        {"weight", TENSOR, SLOT(1), 0, 0, 0, NULL},
-                                        {"bias", TENSOR, SLOT(2), OPTIONAL, 0, 0, NULL},
-                                        {"out", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
-                                        {0}};
+static const parameter like_linear[] = {
+    {"x", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"weight", TENSOR, SLOT(1), 0, 0, 0, NULL},
+    {"bias", TENSOR, SLOT(2), OPTIONAL, 0, 0, NULL},
+    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static rush_status call_like_softmax(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_softmax) *)f)(ctx, a[0].pointer, a[1].int32, a[2].pointer);
 }
-static const parameter like_softmax[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                         {"axis", AXIS, SLOT(1), OPTIONAL, 0, -1, NULL},
-                                         {"out", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 1, NULL},
-                                         {0}};
+static const parameter like_softmax[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"axis", AXIS, SLOT(1), OPTIONAL, 0, -1, NULL},
+    {"out", RESULT, SLOT(2), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static rush_status call_like_dropout(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_dropout) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].real,
                                            a[3].pointer);
@@ -340,20 +348,21 @@ static const parameter like_dropout[] = {
     {"t", TENSOR, SLOT(1), 0, 0, 0, NULL},
     {"probability", REAL, SLOT(2), OPTIONAL, 0, 0.5, NULL},
     {"generator", GENERATOR, SLOT(0), OPTIONAL | NAMED, 0, 0, NULL},
-    {"out", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_batch_norm(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_batch_norm) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].pointer,
                                               a[3].pointer, a[4].pointer, a[5].real, a[6].pointer);
 }
-static const parameter like_batch_norm[] = {{"x", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                            {"running_mean", TENSOR, SLOT(1), 0, 0, 0, NULL},
-                                            {"running_variance", TENSOR, SLOT(2), 0, 0, 0, NULL},
-                                            {"weight", TENSOR, SLOT(3), OPTIONAL, 0, 0, NULL},
-                                            {"bias", TENSOR, SLOT(4), OPTIONAL, 0, 0, NULL},
-                                            {"epsilon", REAL, SLOT(5), OPTIONAL, 0, 1e-05, NULL},
-                                            {"out", RESULT, SLOT(6), NAMED | OPTIONAL, 0, 1, NULL},
-                                            {0}};
+static const parameter like_batch_norm[] = {
+    {"x", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"running_mean", TENSOR, SLOT(1), 0, 0, 0, NULL},
+    {"running_variance", TENSOR, SLOT(2), 0, 0, 0, NULL},
+    {"weight", TENSOR, SLOT(3), OPTIONAL, 0, 0, NULL},
+    {"bias", TENSOR, SLOT(4), OPTIONAL, 0, 0, NULL},
+    {"epsilon", REAL, SLOT(5), OPTIONAL, 0, 1e-05, NULL},
+    {"out", RESULT, SLOT(6), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static rush_status call_like_batch_norm_training(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_batch_norm_training) *)f)(ctx, a[0].pointer, a[1].pointer,
                                                        a[2].pointer, a[3].pointer, a[4].pointer,
@@ -367,19 +376,20 @@ static const parameter like_batch_norm_training[] = {
     {"bias", TENSOR, SLOT(4), OPTIONAL, 0, 0, NULL},
     {"momentum", REAL, SLOT(5), OPTIONAL, 0, 0.1, NULL},
     {"epsilon", REAL, SLOT(6), OPTIONAL, 0, 1e-05, NULL},
-    {"out", RESULT, SLOT(7), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(7), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_layer_norm(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_layer_norm) *)f)(ctx, a[0].pointer, a[1].int32, a[2].pointer,
                                               a[3].pointer, a[4].real, a[5].pointer);
 }
-static const parameter like_layer_norm[] = {{"x", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                            {"axis_count", INT32, SLOT(1), OPTIONAL, 0, 1, NULL},
-                                            {"weight", TENSOR, SLOT(2), OPTIONAL, 0, 0, NULL},
-                                            {"bias", TENSOR, SLOT(3), OPTIONAL, 0, 0, NULL},
-                                            {"epsilon", REAL, SLOT(4), OPTIONAL, 0, 1e-05, NULL},
-                                            {"out", RESULT, SLOT(5), NAMED | OPTIONAL, 0, 1, NULL},
-                                            {0}};
+static const parameter like_layer_norm[] = {
+    {"x", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"axis_count", INT32, SLOT(1), OPTIONAL, 0, 1, NULL},
+    {"weight", TENSOR, SLOT(2), OPTIONAL, 0, 0, NULL},
+    {"bias", TENSOR, SLOT(3), OPTIONAL, 0, 0, NULL},
+    {"epsilon", REAL, SLOT(4), OPTIONAL, 0, 1e-05, NULL},
+    {"out", RESULT, SLOT(5), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static rush_status call_like_embedding(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_embedding) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].pointer,
                                              a[3].pointer);
@@ -390,7 +400,7 @@ static const parameter like_embedding[] = {
     {"", OPTIONS, SLOT(2), NAMED, sizeof(rush_embedding_options), 0, NULL},
     {"padding_index", POSITION, FIELD(rush_embedding_options, padding_index),
      OPTIONAL | NAMED | ANNOUNCED, FIELD(rush_embedding_options, has_padding_index), 0, NULL},
-    {"out", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_lstsq(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_lstsq) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].real, a[3].pointer,
@@ -405,8 +415,8 @@ static const parameter like_lstsq[] = {
      OPTIONAL | NAMED | ANNOUNCED, FIELD(rush_cutoff_options, has_relative_cutoff), 0, NULL},
     {"absolute_cutoff", REAL, FIELD(rush_cutoff_options, absolute_cutoff), OPTIONAL | NAMED, 0, 0,
      NULL},
-    {"x", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 1, NULL},
-    {"rank", RESULT, SLOT(5), NAMED | OPTIONAL, 0, 1, NULL},
+    {"x", RESULT, SLOT(4), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {"rank", RESULT, SLOT(5), NAMED | OPTIONAL, 0, 0, NULL},
     {"info", RESULT, SLOT(6), NAMED | OPTIONAL, 0, 0, NULL},
     {0}};
 static rush_status call_like_pinv(any_function f, rush_context *ctx, slot *a) {
@@ -421,8 +431,8 @@ static const parameter like_pinv[] = {
      OPTIONAL | NAMED | ANNOUNCED, FIELD(rush_cutoff_options, has_relative_cutoff), 0, NULL},
     {"absolute_cutoff", REAL, FIELD(rush_cutoff_options, absolute_cutoff), OPTIONAL | NAMED, 0, 0,
      NULL},
-    {"inverse", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
-    {"rank", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 1, NULL},
+    {"inverse", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {"rank", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 0, NULL},
     {"info", RESULT, SLOT(5), NAMED | OPTIONAL, 0, 0, NULL},
     {0}};
 static rush_status call_like_matrix_rank(any_function f, rush_context *ctx, slot *a) {
@@ -436,7 +446,7 @@ static const parameter like_matrix_rank[] = {
      OPTIONAL | NAMED | ANNOUNCED, FIELD(rush_cutoff_options, has_relative_cutoff), 0, NULL},
     {"absolute_cutoff", REAL, FIELD(rush_cutoff_options, absolute_cutoff), OPTIONAL | NAMED, 0, 0,
      NULL},
-    {"rank", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 1, NULL},
+    {"rank", RESULT, SLOT(2), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {"info", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 0, NULL},
     {0}};
 static rush_status call_like_nll_loss(any_function f, rush_context *ctx, slot *a) {
@@ -454,7 +464,7 @@ static const parameter like_nll_loss[] = {
      OPTIONAL | NAMED | ANNOUNCED, FIELD(rush_class_loss_options, has_ignore_index), 0, NULL},
     {"label_smoothing", REAL, FIELD(rush_class_loss_options, label_smoothing), OPTIONAL | NAMED, 0,
      0, NULL},
-    {"out", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(4), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static const parameter like_cross_entropy[] = {
     {"logits", TENSOR, SLOT(0), 0, 0, 0, NULL},
@@ -467,7 +477,7 @@ static const parameter like_cross_entropy[] = {
      OPTIONAL | NAMED | ANNOUNCED, FIELD(rush_class_loss_options, has_ignore_index), 0, NULL},
     {"label_smoothing", REAL, FIELD(rush_class_loss_options, label_smoothing), OPTIONAL | NAMED, 0,
      0, NULL},
-    {"out", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(4), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_mse_loss(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_mse_loss) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].int32,
@@ -477,7 +487,7 @@ static const parameter like_mse_loss[] = {
     {"prediction", TENSOR, SLOT(0), 0, 0, 0, NULL},
     {"target", TENSOR, SLOT(1), 0, 0, 0, NULL},
     {"reduction", CHOICE, SLOT(2), OPTIONAL, 0, 0, rush_loss_reduction_choices},
-    {"out", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_svd_top_k(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_svd_top_k) *)f)(ctx, a[0].pointer, a[1].int64, a[2].pointer,
@@ -541,12 +551,13 @@ static rush_status call_like_tensordot(any_function f, rush_context *ctx, slot *
     return ((__typeof__(rush_tensordot) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].int32,
                                              a[3].pointer, a[4].int32, a[5].pointer, a[6].pointer);
 }
-static const parameter like_tensordot[] = {{"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                           {"b", TENSOR, SLOT(1), 0, 0, 0, NULL},
-                                           {"a_axes", AXES, SLOT(3), 0, SLOT(2), 0, NULL},
-                                           {"b_axes", AXES, SLOT(5), 0, SLOT(4), 0, NULL},
-                                           {"out", RESULT, SLOT(6), NAMED | OPTIONAL, 0, 1, NULL},
-                                           {0}};
+static const parameter like_tensordot[] = {
+    {"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"b", TENSOR, SLOT(1), 0, 0, 0, NULL},
+    {"a_axes", AXES, SLOT(3), 0, SLOT(2), 0, NULL},
+    {"b_axes", AXES, SLOT(5), 0, SLOT(4), 0, NULL},
+    {"out", RESULT, SLOT(6), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static rush_status call_like_matrix_norm(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_matrix_norm) *)f)(ctx, a[0].pointer, a[1].int32, a[2].pointer,
                                                a[3].pointer);
@@ -554,16 +565,17 @@ static rush_status call_like_matrix_norm(any_function f, rush_context *ctx, slot
 static const parameter like_matrix_norm[] = {
     {"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
     {"norm", CHOICE, SLOT(1), OPTIONAL, 0, 0, rush_norm_kind_choices},
-    {"out", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(2), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {"info", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 0, NULL},
     {0}};
 static rush_status call_like_trace(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_trace) *)f)(ctx, a[0].pointer, a[1].int64, a[2].pointer);
 }
-static const parameter like_trace[] = {{"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                       {"offset", INT64, SLOT(1), OPTIONAL, 0, 0, NULL},
-                                       {"out", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 1, NULL},
-                                       {0}};
+static const parameter like_trace[] = {
+    {"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"offset", INT64, SLOT(1), OPTIONAL, 0, 0, NULL},
+    {"out", RESULT, SLOT(2), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static rush_status call_like_sgd_step(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_sgd_step) *)f)(ctx, a[0].int32, a[1].pointer, a[2].pointer,
                                             a[3].pointer, a[4].int64, a[5].real, a[6].real,
@@ -633,7 +645,7 @@ static const parameter like_max_pool2d[] = {
     {"dilation", PAIR, FIELD(rush_max_pool2d_options, dilation_height), OPTIONAL | NAMED,
      FIELD(rush_max_pool2d_options, dilation_width), 0, NULL},
     {"ceil_mode", FLAG, FIELD(rush_max_pool2d_options, ceil_mode), OPTIONAL | NAMED, 0, 0, NULL},
-    {"out", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(4), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static const parameter like_max_pool2d_indices[] = {
     {"input", TENSOR, SLOT(0), 0, 0, 0, NULL},
@@ -646,7 +658,7 @@ static const parameter like_max_pool2d_indices[] = {
     {"dilation", PAIR, FIELD(rush_max_pool2d_options, dilation_height), OPTIONAL | NAMED,
      FIELD(rush_max_pool2d_options, dilation_width), 0, NULL},
     {"ceil_mode", FLAG, FIELD(rush_max_pool2d_options, ceil_mode), OPTIONAL | NAMED, 0, 0, NULL},
-    {"out", RESULT, SLOT(4), NAMED | OPTIONAL | INDICES, 0, 1, NULL},
+    {"out", RESULT, SLOT(4), NAMED | OPTIONAL | INDICES | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_avg_pool2d(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_avg_pool2d) *)f)(ctx, a[0].pointer, a[1].int64, a[2].int64,
@@ -664,7 +676,7 @@ static const parameter like_avg_pool2d[] = {
     {"ceil_mode", FLAG, FIELD(rush_avg_pool2d_options, ceil_mode), OPTIONAL | NAMED, 0, 0, NULL},
     {"exclude_padding", FLAG, FIELD(rush_avg_pool2d_options, exclude_padding), OPTIONAL | NAMED, 0,
      0, NULL},
-    {"out", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(4), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_adaptive_avg_pool2d(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_adaptive_avg_pool2d) *)f)(ctx, a[0].pointer, a[1].int64, a[2].int64,
@@ -673,47 +685,56 @@ static rush_status call_like_adaptive_avg_pool2d(any_function f, rush_context *c
 static const parameter like_adaptive_avg_pool2d[] = {
     {"input", TENSOR, SLOT(0), 0, 0, 0, NULL},
     {"size", PAIR, SLOT(1), 0, SLOT(2), 0, NULL},
-    {"out", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_sum(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_sum) *)f)(ctx, a[0].pointer, a[1].int32, a[2].pointer, a[3].int32,
                                        a[4].pointer);
 }
-static const parameter like_sum[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                     {"axes", AXES, SLOT(2), OPTIONAL, SLOT(1), 0, NULL},
-                                     {"keep_dims", FLAG, SLOT(3), OPTIONAL, 0, 0, NULL},
-                                     {"out", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 1, NULL},
-                                     {0}};
+static const parameter like_sum[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"axes", AXES, SLOT(2), OPTIONAL, SLOT(1), 0, NULL},
+    {"keep_dims", FLAG, SLOT(3), OPTIONAL, 0, 0, NULL},
+    {"out", RESULT, SLOT(4), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static const parameter like_argmin[] = {
     {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
     {"axes", AXES, SLOT(2), OPTIONAL, SLOT(1), 0, NULL},
     {"keep_dims", FLAG, SLOT(3), OPTIONAL, 0, 0, NULL},
-    {"out", RESULT, SLOT(4), NAMED | OPTIONAL | INDICES, 0, 1, NULL},
+    {"out", RESULT, SLOT(4), NAMED | OPTIONAL | INDICES | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_var(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_var) *)f)(ctx, a[0].pointer, a[1].int32, a[2].pointer, a[3].int32,
                                        a[4].real, a[5].pointer);
 }
-static const parameter like_var[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                     {"axes", AXES, SLOT(2), OPTIONAL, SLOT(1), 0, NULL},
-                                     {"keep_dims", FLAG, SLOT(3), OPTIONAL, 0, 0, NULL},
-                                     {"correction", REAL, SLOT(4), OPTIONAL, 0, 0, NULL},
-                                     {"out", RESULT, SLOT(5), NAMED | OPTIONAL, 0, 1, NULL},
-                                     {0}};
-static const parameter like_vector_norm[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                             {"axes", AXES, SLOT(2), OPTIONAL, SLOT(1), 0, NULL},
-                                             {"keep_dims", FLAG, SLOT(3), OPTIONAL, 0, 0, NULL},
-                                             {"order", REAL, SLOT(4), OPTIONAL, 0, 2, NULL},
-                                             {"out", RESULT, SLOT(5), NAMED | OPTIONAL, 0, 1, NULL},
-                                             {0}};
+static const parameter like_var[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"axes", AXES, SLOT(2), OPTIONAL, SLOT(1), 0, NULL},
+    {"keep_dims", FLAG, SLOT(3), OPTIONAL, 0, 0, NULL},
+    {"correction", REAL, SLOT(4), OPTIONAL, 0, 0, NULL},
+    {"out", RESULT, SLOT(5), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
+static const parameter like_vector_norm[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"axes", AXES, SLOT(2), OPTIONAL, SLOT(1), 0, NULL},
+    {"keep_dims", FLAG, SLOT(3), OPTIONAL, 0, 0, NULL},
+    {"order", REAL, SLOT(4), OPTIONAL, 0, 2, NULL},
+    {"out", RESULT, SLOT(5), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
+static const parameter like_cumsum[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"axis", AXIS, SLOT(1), 0, 0, 0, NULL},
+    {"out", RESULT, SLOT(2), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static rush_status call_like_concatenate(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_concatenate) *)f)(ctx, a[0].int32, a[1].pointer, a[2].int32,
                                                a[3].pointer);
 }
-static const parameter like_concatenate[] = {{"tensors", TENSORS, SLOT(1), 0, SLOT(0), 0, NULL},
-                                             {"axis", AXIS, SLOT(2), OPTIONAL, 0, 0, NULL},
-                                             {"out", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
-                                             {0}};
+static const parameter like_concatenate[] = {
+    {"tensors", TENSORS, SLOT(1), 0, SLOT(0), 0, NULL},
+    {"axis", AXIS, SLOT(2), OPTIONAL, 0, 0, NULL},
+    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static rush_status call_like_pad(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_pad) *)f)(ctx, a[0].pointer, a[1].int32, a[2].pointer, a[3].int32,
                                        a[4].pointer, a[5].pointer);
@@ -723,12 +744,13 @@ static const parameter like_pad[] = {
     {"widths", SIZES, SLOT(2), 0, SLOT(1), 0, NULL},
     {"mode", CHOICE, SLOT(3), OPTIONAL, 0, 0, rush_pad_mode_choices},
     {"value", SCALAR, SLOT(4), OPTIONAL, 0, 0, NULL},
-    {"out", RESULT, SLOT(5), NAMED | OPTIONAL, 0, 1, NULL},
+    {"out", RESULT, SLOT(5), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
-static const parameter like_tril[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                      {"offset", INT64, SLOT(1), OPTIONAL, 0, 0, NULL},
-                                      {"out", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 1, NULL},
-                                      {0}};
+static const parameter like_tril[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"offset", INT64, SLOT(1), OPTIONAL, 0, 0, NULL},
+    {"out", RESULT, SLOT(2), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static rush_status call_like_solve(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_solve) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].pointer,
                                          a[3].pointer, a[4].pointer);
@@ -739,7 +761,7 @@ static const parameter like_solve[] = {
     {"", OPTIONS, SLOT(2), NAMED, sizeof(rush_solve_options), 0, NULL},
     {"adjoint", FLAG, FIELD(rush_solve_options, adjoint), OPTIONAL | NAMED, 0, 0, NULL},
     {"vectors", FLAG, FIELD(rush_solve_options, vectors), OPTIONAL | NAMED, 0, 0, NULL},
-    {"x", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
+    {"x", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {"info", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 0, NULL},
     {0}};
 static rush_status call_like_lu_solve(any_function f, rush_context *ctx, slot *a) {
@@ -753,7 +775,7 @@ static const parameter like_lu_solve[] = {
     {"", OPTIONS, SLOT(3), NAMED, sizeof(rush_solve_options), 0, NULL},
     {"adjoint", FLAG, FIELD(rush_solve_options, adjoint), OPTIONAL | NAMED, 0, 0, NULL},
     {"vectors", FLAG, FIELD(rush_solve_options, vectors), OPTIONAL | NAMED, 0, 0, NULL},
-    {"x", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 1, NULL},
+    {"x", RESULT, SLOT(4), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {"info", RESULT, SLOT(5), NAMED | OPTIONAL, 0, 0, NULL},
     {0}};
 static rush_status call_like_cholesky_solve(any_function f, rush_context *ctx, slot *a) {
@@ -767,7 +789,7 @@ static const parameter like_cholesky_solve[] = {
     {"", OPTIONS, SLOT(3), NAMED, sizeof(rush_solve_options), 0, NULL},
     {"adjoint", FLAG, FIELD(rush_solve_options, adjoint), OPTIONAL | NAMED, 0, 0, NULL},
     {"vectors", FLAG, FIELD(rush_solve_options, vectors), OPTIONAL | NAMED, 0, 0, NULL},
-    {"x", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 1, NULL},
+    {"x", RESULT, SLOT(4), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {"info", RESULT, SLOT(5), NAMED | OPTIONAL, 0, 0, NULL},
     {0}};
 static rush_status call_like_triangular_solve(any_function f, rush_context *ctx, slot *a) {
@@ -783,20 +805,22 @@ static const parameter like_triangular_solve[] = {
     {"", OPTIONS, SLOT(4), NAMED, sizeof(rush_solve_options), 0, NULL},
     {"adjoint", FLAG, FIELD(rush_solve_options, adjoint), OPTIONAL | NAMED, 0, 0, NULL},
     {"vectors", FLAG, FIELD(rush_solve_options, vectors), OPTIONAL | NAMED, 0, 0, NULL},
-    {"x", RESULT, SLOT(5), NAMED | OPTIONAL, 0, 1, NULL},
+    {"x", RESULT, SLOT(5), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {"info", RESULT, SLOT(6), NAMED | OPTIONAL, 0, 0, NULL},
     {0}};
 static rush_status call_like_inverse(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_inverse) *)f)(ctx, a[0].pointer, a[1].pointer, a[2].pointer);
 }
-static const parameter like_inverse[] = {{"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                         {"inverse", RESULT, SLOT(1), NAMED | OPTIONAL, 0, 1, NULL},
-                                         {"info", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 0, NULL},
-                                         {0}};
-static const parameter like_det[] = {{"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                     {"det", RESULT, SLOT(1), NAMED | OPTIONAL, 0, 1, NULL},
-                                     {"info", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 0, NULL},
-                                     {0}};
+static const parameter like_inverse[] = {
+    {"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"inverse", RESULT, SLOT(1), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {"info", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 0, NULL},
+    {0}};
+static const parameter like_det[] = {
+    {"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"det", RESULT, SLOT(1), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {"info", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 0, NULL},
+    {0}};
 static const parameter like_slogdet[] = {{"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
                                          {"sign", RESULT, SLOT(1), NAMED | OPTIONAL, 0, 1, NULL},
                                          {"log_abs", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 1, NULL},
@@ -805,16 +829,17 @@ static const parameter like_slogdet[] = {{"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
 static rush_status call_like_sort(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_sort) *)f)(ctx, a[0].pointer, a[1].int32, a[2].int32, a[3].pointer);
 }
-static const parameter like_sort[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                      {"axis", AXIS, SLOT(1), OPTIONAL, 0, -1, NULL},
-                                      {"descending", FLAG, SLOT(2), OPTIONAL, 0, 0, NULL},
-                                      {"out", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
-                                      {0}};
+static const parameter like_sort[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"axis", AXIS, SLOT(1), OPTIONAL, 0, -1, NULL},
+    {"descending", FLAG, SLOT(2), OPTIONAL, 0, 0, NULL},
+    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static const parameter like_argsort[] = {
     {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
     {"axis", AXIS, SLOT(1), OPTIONAL, 0, -1, NULL},
     {"descending", FLAG, SLOT(2), OPTIONAL, 0, 0, NULL},
-    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | INDICES, 0, 1, NULL},
+    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | INDICES | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_top_k(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_top_k) *)f)(ctx, a[0].pointer, a[1].int64, a[2].int32, a[3].int32,
@@ -862,7 +887,7 @@ static rush_status call_like_svd_accumulator_r(any_function f, rush_context *ctx
 }
 static const parameter like_svd_accumulator_r[] = {
     {"accumulator", ACCUMULATOR, SLOT(0), 0, 0, 0, NULL},
-    {"r", RESULT, SLOT(1), NAMED | OPTIONAL, 0, 1, NULL},
+    {"r", RESULT, SLOT(1), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {0}};
 static rush_status call_like_svd_accumulator_svd(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_svd_accumulator_svd) *)f)(ctx, a[0].pointer, a[1].pointer,
@@ -877,49 +902,51 @@ static rush_status call_like_reshape(any_function f, rush_context *ctx, slot *a)
     return ((__typeof__(rush_reshape) *)f)(ctx, a[0].pointer, a[1].int32, a[2].pointer,
                                            a[3].pointer);
 }
-static const parameter like_reshape[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                         {"shape", SIZES, SLOT(2), 0, SLOT(1), 0, NULL},
-                                         {"out", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
-                                         {0}};
-static const parameter like_transpose[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                           {"axis0", AXIS, SLOT(1), OPTIONAL, 0, -2, NULL},
-                                           {"axis1", AXIS, SLOT(2), OPTIONAL, 0, -1, NULL},
-                                           {"out", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
-                                           {0}};
+static const parameter like_reshape[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"shape", SIZES, SLOT(2), 0, SLOT(1), 0, NULL},
+    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
+static const parameter like_transpose[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"axis0", AXIS, SLOT(1), OPTIONAL, 0, -2, NULL},
+    {"axis1", AXIS, SLOT(2), OPTIONAL, 0, -1, NULL},
+    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static rush_status call_like_permute(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_permute) *)f)(ctx, a[0].pointer, a[1].int32, a[2].pointer,
                                            a[3].pointer);
 }
-static const parameter like_permute[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                         {"axes", AXES, SLOT(2), 0, SLOT(1), 0, NULL},
-                                         {"out", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
-                                         {0}};
+static const parameter like_permute[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"axes", AXES, SLOT(2), 0, SLOT(1), 0, NULL},
+    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static rush_status call_like_select(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_select) *)f)(ctx, a[0].pointer, a[1].int32, a[2].int64, a[3].pointer);
 }
-static const parameter like_select[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                        {"axis", AXIS, SLOT(1), 0, 0, 0, NULL},
-                                        {"index", POSITION, SLOT(2), 0, 0, 0, NULL},
-                                        {"out", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
-                                        {0}};
-static const parameter like_flip[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                      {"axes", AXES, SLOT(2), OPTIONAL, SLOT(1), 0, NULL},
-                                      {"out", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 1, NULL},
-                                      {0}};
-static const parameter like_unsqueeze[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                           {"axis", AXIS, SLOT(1), 0, 0, 0, NULL},
-                                           {"out", RESULT, SLOT(2), NAMED | OPTIONAL, 0, 1, NULL},
-                                           {0}};
+static const parameter like_select[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"axis", AXIS, SLOT(1), 0, 0, 0, NULL},
+    {"index", POSITION, SLOT(2), 0, 0, 0, NULL},
+    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
+static const parameter like_flip[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"axes", AXES, SLOT(2), OPTIONAL, SLOT(1), 0, NULL},
+    {"out", RESULT, SLOT(3), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static rush_status call_like_diagonal(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_diagonal) *)f)(ctx, a[0].pointer, a[1].int64, a[2].int32, a[3].int32,
                                             a[4].pointer);
 }
-static const parameter like_diagonal[] = {{"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
-                                          {"offset", INT64, SLOT(1), OPTIONAL, 0, 0, NULL},
-                                          {"axis0", AXIS, SLOT(2), OPTIONAL, 0, -2, NULL},
-                                          {"axis1", AXIS, SLOT(3), OPTIONAL, 0, -1, NULL},
-                                          {"out", RESULT, SLOT(4), NAMED | OPTIONAL, 0, 1, NULL},
-                                          {0}};
+static const parameter like_diagonal[] = {
+    {"t", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"offset", INT64, SLOT(1), OPTIONAL, 0, 0, NULL},
+    {"axis0", AXIS, SLOT(2), OPTIONAL, 0, -2, NULL},
+    {"axis1", AXIS, SLOT(3), OPTIONAL, 0, -1, NULL},
+    {"out", RESULT, SLOT(4), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {0}};
 static const operation operations[] = {
     {"tape_begin", (any_function)rush_tape_begin, call_like_tape_begin, like_tape_begin, 0, false},
     {"tape_watch", (any_function)rush_tape_watch, call_like_tape_watch, like_tape_watch, 0, false},
@@ -1082,7 +1109,7 @@ static const operation operations[] = {
     {"logsumexp", (any_function)rush_logsumexp, call_like_sum, like_sum, 0, false},
     {"any", (any_function)rush_any, call_like_sum, like_sum, 0, false},
     {"all", (any_function)rush_all, call_like_sum, like_sum, 0, false},
-    {"cumsum", (any_function)rush_cumsum, call_like_softmax, like_softmax, 0, false},
+    {"cumsum", (any_function)rush_cumsum, call_like_softmax, like_cumsum, 0, false},
     {"concatenate", (any_function)rush_concatenate, call_like_concatenate, like_concatenate, 0,
      false},
     {"stack", (any_function)rush_stack, call_like_concatenate, like_concatenate, 0, false},
@@ -1117,7 +1144,7 @@ static const operation operations[] = {
     {"select", (any_function)rush_select, call_like_select, like_select, 0, false},
     {"flip", (any_function)rush_flip, call_like_permute, like_flip, 0, false},
     {"squeeze", (any_function)rush_squeeze, call_like_permute, like_flip, 0, false},
-    {"unsqueeze", (any_function)rush_unsqueeze, call_like_softmax, like_unsqueeze, 0, false},
+    {"unsqueeze", (any_function)rush_unsqueeze, call_like_softmax, like_cumsum, 0, false},
     {"broadcast_to", (any_function)rush_broadcast_to, call_like_reshape, like_reshape, 0, false},
     {"diagonal", (any_function)rush_diagonal, call_like_diagonal, like_diagonal, 0, false},
     {0}};

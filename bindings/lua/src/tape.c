@@ -3,6 +3,8 @@
 
 enum { MAX_TENSORS = 16 };
 
+static const char gradient_options[] = " seed keep unconnected ";
+
 /* Pushes the table of the custom calls that the device's tape may still run. */
 static void push_pending(lua_State *L, device *d) {
     push_anchor(L, d);
@@ -27,7 +29,7 @@ static void end_tape(lua_State *L, device *d) {
 }
 
 static int tape_end(lua_State *L) {
-    check_options(L, 1, " device ");
+    take_arguments(L, 0, " device ");
     end_tape(L, device_option(L, 1));
     return 0;
 }
@@ -44,17 +46,15 @@ static void check_after_callbacks(lua_State *L, device *d, lua_State *outer, rus
 
 /* tape_gradients(result, sources, options) */
 static int tape_gradients(lua_State *L) {
+    take_arguments(L, 2, gradient_options);
     device *d = home_of(L, 1);
     luaL_checktype(L, 2, LUA_TTABLE);
-    lua_settop(L, 3);
-    check_options(L, 3, " seed keep unconnected ");
     const bool seeded = push_option(L, 3, "seed") != LUA_TNIL;
     rush_gradients_options options = {.size = sizeof options};
-    push_option(L, 3, "keep");
-    options.keep = lua_toboolean(L, -1);
+    options.keep = flag_option(L, 3, "keep");
     push_option(L, 3, "unconnected");
     options.unconnected =
-        luaL_checkoption(L, 6, "error", (const char *const[]){"error", "zeros", "false", NULL});
+        luaL_checkoption(L, 5, "error", (const char *const[]){"error", "zeros", "none", NULL});
     const int count = (int)lua_rawlen(L, 2);
     /* The sources, the result, the seed, and then the gradients. */
     rush_tensor **held = lua_newuserdata(L, (2 * (size_t)count + 2) * sizeof(void *));
@@ -120,8 +120,8 @@ static int run_on_tape(lua_State *L) {
 
 /* gradients(function, sources, options): the gradients and the result, on a tape of their own. */
 static int gradients(lua_State *L) {
+    take_arguments(L, 2, gradient_options);
     luaL_checktype(L, 2, LUA_TTABLE);
-    lua_settop(L, 3);
     lua_rawgeti(L, 2, 1);
     if (!luaL_testudata(L, -1, TENSOR_CLASS))
         luaL_error(L, "sources must be a list of tensors");
@@ -259,25 +259,25 @@ static int apply_custom(lua_State *L) {
 }
 
 static int new_custom(lua_State *L) {
-    check_options(L, 1, " forward backward outputs name ");
+    take_arguments(L, 0, " forward backward outputs name ");
     luaL_argcheck(L, push_option(L, 1, "forward") == LUA_TFUNCTION, 1,
                   "forward must be a function");
-    push_option(L, 1, "backward");
+    const int backward = push_option(L, 1, "backward");
+    luaL_argcheck(L, backward == LUA_TNIL || backward == LUA_TFUNCTION, 1,
+                  "backward must be a function");
     const int64_t outputs =
         push_option(L, 1, "outputs") == LUA_TNIL ? 1 : check_integer(L, -1, "outputs");
     luaL_argcheck(L, outputs >= 1 && outputs <= MAX_TENSORS, 1, "outputs must be from 1 to 16");
     lua_pop(L, 1);
     push_integer(L, outputs);
-    push_option(L, 1, "name");
+    text_option(L, 1, "name", NULL);
     lua_pushcclosure(L, apply_custom, 4);
     return 1;
 }
 
 void open_tape(lua_State *L) {
-    static const luaL_Reg functions[] = {{"tape_end", tape_end},
-                                         {"tape_gradients", tape_gradients},
-                                         {"gradients", gradients},
-                                         {"custom", new_custom},
-                                         {0}};
+    static const luaL_Reg functions[] = {
+        {"tape_end", tape_end}, {"gradients", gradients}, {"custom_function", new_custom}, {0}};
     luaL_setfuncs(L, functions, 0);
+    add_tensor_functions(L, (const luaL_Reg[]){{"tape_gradients", tape_gradients}, {0}});
 }

@@ -8,6 +8,7 @@ static void push_item(lua_State *L, device *d, const rush_tensor *t) {
 }
 
 static int item(lua_State *L) {
+    take_arguments(L, 1, NULL);
     push_item(L, home_of(L, 1), check_tensor(L, 1));
     return 1;
 }
@@ -46,13 +47,22 @@ static box *push_alias(lua_State *L) {
 }
 
 static int slice(lua_State *L) {
-    lua_settop(L, 5);
+    take_arguments(L, 5, NULL);
     narrow(L, push_alias(L), check_axis(L, 2, "axis"), 3);
     return 1;
 }
 
+/* That the table has no keys but 1 to `most`. */
+static void check_list(lua_State *L, int at, int most, const char *message) {
+    for (lua_pushnil(L); lua_next(L, at); lua_pop(L, 1))
+        if (lua_type(L, -2) != LUA_TNUMBER || lua_tonumber(L, -2) < 1 || lua_tonumber(L, -2) > most)
+            luaL_error(L, "%s", message);
+}
+
 /* Pushes the view that the key names: a position, or a list of positions and ranges. */
 static box *push_view(lua_State *L) {
+    if (lua_istable(L, 2))
+        check_list(L, 2, (int)lua_rawlen(L, 2), "an index is a list of positions and ranges");
     box *view = push_alias(L);
     const int top = lua_gettop(L), count = lua_istable(L, 2) ? (int)lua_rawlen(L, 2) : 1;
     for (int32_t i = 1, axis = 0; i <= count; i++, lua_settop(L, top)) {
@@ -61,6 +71,7 @@ static box *push_view(lua_State *L) {
         else
             lua_pushvalue(L, 2);
         if (lua_istable(L, -1)) {
+            check_list(L, top + 1, 3, "a range is {first, last, step}");
             for (int part = 1; part <= 3; part++)
                 lua_rawgeti(L, top + 1, part);
             narrow(L, view, axis++, top + 2);
@@ -110,12 +121,11 @@ static int property(lua_State *L, const char *name) {
     return 1;
 }
 
-/* The upvalue is the module, whose functions are the methods. */
+/* The upvalue is the table of methods. */
 static int get_index(lua_State *L) {
     if (lua_type(L, 2) == LUA_TSTRING) {
         const char *name = lua_tostring(L, 2);
-        if (strcmp(name, "device") != 0 &&
-            push_option(L, lua_upvalueindex(1), name) == LUA_TFUNCTION)
+        if (push_option(L, lua_upvalueindex(1), name) != LUA_TNIL)
             return 1;
         return property(L, name);
     }
@@ -160,8 +170,8 @@ static int length(lua_State *L) {
 
 /* Either choice may be a number, which takes the type of the other, or f32. */
 static int where(lua_State *L) {
+    take_arguments(L, 3, NULL);
     device *d = home_of(L, 1);
-    lua_settop(L, 3);
     for (int at = 2; at <= 3; at++) {
         if (lua_isuserdata(L, at))
             continue;
@@ -190,15 +200,16 @@ static int unary(lua_State *L) {
 
 void open_tensors(lua_State *L) {
     static const luaL_Reg functions[] = {{"item", item}, {"slice", slice}, {"where", where}, {0}};
-    static const luaL_Reg methods[] = {{"__newindex", set_index}, {"__len", length}, {0}};
+    static const luaL_Reg metamethods[] = {
+        {"__index", get_index}, {"__newindex", set_index}, {"__len", length}, {0}};
     static const char *const operators[][2] = {
         {"__unm", "negative"},      {"__bnot", "logical_not"}, {"__add", "add"},
         {"__sub", "subtract"},      {"__mul", "multiply"},     {"__div", "divide"},
         {"__idiv", "floor_divide"}, {"__mod", "remainder"},    {"__pow", "pow"},
         {"__band", "logical_and"},  {"__bor", "logical_or"},   {"__bxor", "logical_xor"},
         {"__tostring", "format"}};
-    luaL_setfuncs(L, functions, 0);
-    define_class(L, TENSOR_CLASS, methods);
+    add_tensor_functions(L, functions);
+    define_box_class(L, TENSOR_CLASS, metamethods);
     luaL_getmetatable(L, TENSOR_CLASS);
     for (size_t i = 0; i < sizeof operators / sizeof *operators; i++) {
         lua_getfield(L, -2, operators[i][1]);
@@ -206,10 +217,5 @@ void open_tensors(lua_State *L) {
             lua_pushcclosure(L, unary, 1);
         lua_setfield(L, -2, operators[i][0]);
     }
-    lua_getfield(L, -1, "close");
-    lua_setfield(L, -3, "close");
-    lua_pushvalue(L, -2);
-    lua_pushcclosure(L, get_index, 1);
-    lua_setfield(L, -2, "__index");
     lua_pop(L, 1);
 }

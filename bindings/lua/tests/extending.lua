@@ -13,7 +13,7 @@ end
 local function square(x) return x * x end
 
 function T.test_a_custom_function_has_its_own_derivative()
-  local both = rl.custom {
+  local both = rl.custom_function {
     outputs = 2,
     forward = function(a, b) return a + b, a * b end,
     backward = function(inputs, outputs, gradients)
@@ -28,8 +28,8 @@ end
 
 function T.test_a_callback_outlives_its_function_and_may_nest()
   near(gradient(function(x)
-    local y = rl.custom {
-      forward = rl.custom {forward = square},
+    local y = rl.custom_function {
+      forward = rl.custom_function {forward = square},
       backward = function(inputs, _, seeds) return gradient(square, inputs[1]) * seeds[1] end,
     }(x)
     collectgarbage()
@@ -43,24 +43,24 @@ function T.test_a_callback_that_raises_passes_its_error_on()
     square(x)
     error(mine)
   end
-  lu.assertIs(select(2, pcall(rl.custom {forward = raise}, x)), mine)
-  lu.assertIs(select(2, pcall(gradient, rl.custom {forward = square, backward = raise}, x)), mine)
-  fails("result 2", rl.custom {forward = square, outputs = 2}, x)
-  fails("RUSH_ERR_NO_GRADIENT", gradient, rl.custom {forward = square}, x)
+  lu.assertIs(select(2, pcall(rl.custom_function {forward = raise}, x)), mine)
+  lu.assertIs(select(2, pcall(gradient, rl.custom_function {forward = square, backward = raise}, x)), mine)
+  fails("result 2", rl.custom_function {forward = square, outputs = 2}, x)
+  fails("RUSH_ERR_NO_GRADIENT", gradient, rl.custom_function {forward = square}, x)
   near(gradient(square, x), {2})
 end
 
 function T.test_a_callback_cannot_yield()
   local x = f64 {1}
-  fails("yield across", coroutine.wrap(rl.custom {forward = coroutine.yield}), x)
+  fails("yield across", coroutine.wrap(rl.custom_function {forward = coroutine.yield}), x)
   fails("yield across", coroutine.wrap(gradient),
-    rl.custom {forward = square, backward = coroutine.yield}, x)
-  near(coroutine.wrap(rl.custom {forward = square})(x + 2), {9})
+    rl.custom_function {forward = square, backward = coroutine.yield}, x)
+  near(coroutine.wrap(rl.custom_function {forward = square})(x + 2), {9})
 end
 
 function T.test_a_callback_may_close_the_input()
   local x = f64 {3}
-  near(rl.custom {forward = function(own) x:close() return square(own) end}(x), {9})
+  near(rl.custom_function {forward = function(own) x:close() return square(own) end}(x), {9})
 end
 
 function T.test_formulas()
@@ -88,21 +88,24 @@ end
 function T.test_files_of_numpy()
   local loaded = rl.load "from_numpy.npz"
   near(loaded, {counts = {{0, 1, 2}, {3, 4, 5}}, halves = {0.5, 1.5}})
-  rl.save("from_lua.npz", {doubled = loaded.counts:transpose() * 2}, {compress = true})
+  rl.save({doubled = loaded.counts:transpose() * 2}, "from_lua.npz", {compress = true})
   fails("RUSH_ERR_NO_FILE", rl.load, "absent.npz")
-  fails("'x' is a number", rl.save, "bad.npz", {x = 1})
+  fails("'x' is a number", rl.save, {x = 1}, "bad.npz")
 end
 
 function T.test_files_in_memory()
   local header = '{"__metadata__":{"by":"me"},"w":{"dtype":"U8","shape":[2],"data_offsets":[0,2]}}'
   local length = string.char(#header, 0, 0, 0, 0, 0, 0, 0)
-  local tensors, metadata = rl.load_bytes(length .. header .. "AB")
+  local tensors, metadata = rl.load_bytes(length .. header .. "AB", {metadata = true})
   near({tensors.w, metadata}, {{65, 66}, {by = "me"}})
   local saved = rl.save_bytes(tensors, {metadata = metadata})
-  near({rl.load_bytes(saved)}, {{w = {65, 66}}, {by = "me"}})
+  near({rl.load_bytes(saved, {metadata = true})}, {{w = {65, 66}}, {by = "me"}})
   local model = {w = f64 {0, 0}}
   rl.dict_copy(model, tensors, {cast = true})
   near(model.w, {65, 66})
+  tensors.w:fill(0)
+  rl.dict_copy(tensors, rl.load_bytes(saved))
+  near(tensors.w, {65, 66})
   fails("RUSH_ERR_FORMAT", rl.load_bytes, "not a file of tensors")
 end
 

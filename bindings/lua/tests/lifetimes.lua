@@ -9,7 +9,7 @@ local T = support.group()
 local MEBIBYTE = 2 ^ 20
 
 local function own_device(options)
-  return rl.device(tostring(rl.device()), options or {})
+  return rl.new_device(tostring(rl.device()), options)
 end
 
 function T.test_the_collector_releases_a_tensor_and_a_view_outlives_it()
@@ -24,13 +24,13 @@ function T.test_closing()
   local x = f64 {1}
   x:close()
   x:close()
-  lu.assertEquals(rl.memory().live_tensors, 0)
+  lu.assertEquals(rl.memory_query().live_tensors, 0)
   fails("closed rushlight.Tensor", function() return x + 1 end)
   fails("closed rushlight.Tensor", rl.stack, {x})
   if _VERSION == "Lua 5.4" then
     x = f64 {1}
     fails("leaving", load "local x <close> = ... error 'leaving'", x)
-    lu.assertEquals(rl.memory().live_tensors, 0)
+    lu.assertEquals(rl.memory_query().live_tensors, 0)
   end
 end
 
@@ -41,7 +41,7 @@ function T.test_large_temporaries_do_not_pile_up()
     -- Each is 1 MiB, and lives through an iteration, so that it may grow old.
     local x = rl.zeros(MEBIBYTE / 8, {dtype = "f64", device = device})
     for _ = 1, 300 do x = x + 1 end
-    lu.assertTrue(rl.memory(device).peak_bytes < 20 * MEBIBYTE)
+    lu.assertTrue(rl.memory_query({device = device}).peak_bytes < 20 * MEBIBYTE)
   end
 end
 
@@ -53,10 +53,10 @@ function T.test_garbage_makes_room_under_a_limit()
 end
 
 function T.test_a_device_lives_as_long_as_its_tensors()
-  local held = {f64({1, 2}):to(own_device())}
+  local held = {f64({1, 2}):to_device(own_device())}
   local seen = setmetatable({held[1].device}, {__mode = "v"})
   lu.assertEquals(support.live_tensors(), 0)
-  near((held[1] * 2):to "cpu", {2, 4})
+  near((held[1] * 2):to_device "cpu", {2, 4})
   lu.assertIs(held[1].device, seen[1])
   held[1] = nil
   support.live_tensors()
@@ -67,8 +67,8 @@ function T.test_lua_may_run_out_of_memory_anywhere()
   local scarce = require "scarce"
   local plugin = os.getenv "RUSHLIGHT_BUILD" .. "/examples/d_sigmoid.so"
   local function work()
-    local x = rl.load_bytes(rl.save_bytes {x = f64({{0, 1}, {0, 3}}):to(own_device())}).x
-    local twice = rl.custom {
+    local x = rl.load_bytes(rl.save_bytes {x = f64({{0, 1}, {0, 3}}):to_device(own_device())}).x
+    local twice = rl.custom_function {
       forward = function(a) return rl.formula("out = 2 * a", "a")(a) end,
       backward = function(_, _, gradients) return 2 * gradients[1] end,
     }

@@ -50,7 +50,8 @@ function T.test_products_and_solves()
   local factors, pivots = a:lu()
   near({pivots, factors:lu_solve(pivots, b)}, {{2, 2}, {{1}, {2}}})
   near(factors:lu_solve({2, 2}, b), {{1}, {2}})
-  near({rl.lstsq(f64 {{1}, {1}}, b)}, {{{8}}, 1})
+  near({rl.lstsq(f64 {{1}, {1}}, b, {rank = true})}, {{{8}}, 1})
+  near(a:matmul(a:pinv()), {{1, 0}, {0, 1}})
 end
 
 function T.test_factorizations()
@@ -65,6 +66,7 @@ function T.test_factorizations()
   local accumulator = rl.svd_accumulator(2, {dtype = "f64"})
   accumulator:add(a[{{1, 1}}])
   accumulator:add(a[{{2, 2}}])
+  lu.assertEquals({accumulator.rows, accumulator.columns, accumulator.dtype}, {2, 2, "f64"})
   near((accumulator:svd()), {math.sqrt(45), math.sqrt(5)})
 end
 
@@ -88,6 +90,10 @@ function T.test_random_numbers()
   end
   lu.assertEquals(draw(1), draw(1))
   lu.assertNotEquals(draw(1), draw(2))
+  local later = rl.generator(1, {position = 1})
+  near(rl.random_normal(4, {generator = later}),
+    rl.random_normal(8, {generator = rl.generator(1)})[{{5}}]:to_table())
+  lu.assertEquals(rl.random_bernoulli(2, 1):to_table(), {true, true})
   near(rl.random_permutation(4):sort(), {1, 2, 3, 4})
   local dice = rl.random_integers(200, 1, 6)
   near({dice:min(), dice:max()}, {1, 6})

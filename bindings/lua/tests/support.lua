@@ -29,7 +29,7 @@ support.fails = lu.assertErrorMsgContains
 function support.live_tensors()
   collectgarbage()
   collectgarbage()
-  return rl.memory().live_tensors
+  return rl.memory_query().live_tensors
 end
 
 -- A new group of tests, each of which must leave no tensor behind.
@@ -42,7 +42,7 @@ function support.group()
       if not passed then error(debug.traceback(thread[1], reason), 0) end
       thread[1] = nil
       lu.assertEquals(support.live_tensors(), 0)
-      lu.assertEquals(rl.memory().live_bytes, 0)
+      lu.assertEquals(rl.memory_query().live_bytes, 0)
     end)
   end
   return setmetatable({}, {__newindex = add})

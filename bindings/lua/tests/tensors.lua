@@ -103,4 +103,26 @@ function T.test_bad_arguments_are_named()
   fails("RUSH_ERR_NO_DEVICE", rl.device, "cuda:99")
 end
 
+function T.test_what_has_no_meaning_is_refused()
+  local x = f64 {1, 2}
+  fails("no option 'out'", x.exp, x, {out = x})
+  fails("no option 'b'", x.matmul, x, {b = x})
+  fails("no option 'device'", x.exp, x, {device = "cpu"})
+  fails("u must be true or false", rl.svd, f64 {{1}}, {u = x})
+  fails("compress must be true or false", rl.save_bytes, {x = x}, {compress = 0})
+  fails("given twice", rl.tensor, {1}, "f32", {dtype = "f64"})
+  fails("at most 1 arguments", rl.device, "cpu", {threads = 1})
+  fails("needs the argument axis", x.cumsum, x)
+  fails("zero bytes", rl.formula, "out = x\0 + 1", "x")
+  fails("a range is", function() return x[{{1, 2, 1, 1}}] end)
+  fails("a range is", function() return x[{{last = 1}}] end)
+  fails("an index is", function() return x[{axis = 1}] end)
+end
+
+function T.test_only_functions_of_a_tensor_are_its_methods()
+  local x, formula = f64 {1}, rl.formula("out = x", "x")
+  lu.assertEquals({x.zeros, x.load, x.seed, x.__gc, formula.__index, rl.close}, {})
+  lu.assertEquals(getmetatable(x), "rushlight.Tensor")
+end
+
 return T

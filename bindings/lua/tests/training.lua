@@ -50,7 +50,7 @@ function T.test_gradients()
   local x, y, unused = f64 {1, 2}, f64 {3, 4}, f64 {0}
   local function f() return (x * x * y):sum() end
   near({rl.gradients(f, {x, y})}, {{{6, 16}, {1, 4}}, 19})
-  near(rl.gradients(f, {unused, y}, {unconnected = "false"}), {false, {1, 4}})
+  near(rl.gradients(f, {unused, y}, {unconnected = "none"}), {false, {1, 4}})
   fails("RUSH_ERR_NO_GRADIENT", rl.gradients, f, {unused})
   fails("must return a tensor", rl.gradients, function() return 1 end, {x})
   fails("mine", rl.gradients, function() error "mine" end, {x})

@@ -43,6 +43,8 @@ FLAGS = re.compile(
 POSITIONS = ["index", "padding_index", "ignore_index"]
 INDEX_TENSORS = ["indices", "pivots", "target"]
 INDEX_RESULTS = ["argmin", "argmax", "argsort", "random_permutation", "max_pool2d_indices"]
+# Results that, like `info`, come only if asked for, so that f(a:pinv()) passes one argument.
+ON_REQUEST = ["lstsq.rank", "pinv.rank"]
 
 # Optional parameters, by "function.name" or by name. None means NULL; a string makes it needed.
 DEFAULTS: dict[str, float | str | None] = {
@@ -52,12 +54,12 @@ DEFAULTS: dict[str, float | str | None] = {
     **dict.fromkeys(["offset", "n", "damping", "correction", "mean", "weight_decay"], 0),
     **dict.fromkeys(["largest", "endpoint", "alpha", "deviation", "layer_norm.axis_count"], 1),
     **dict.fromkeys(["concatenate.axis", "stack.axis", "index_select.axis"], 0),
-    **dict.fromkeys(["select.axis", "unsqueeze.axis", "permute.axes"], "needed"),
+    **dict.fromkeys(["select.axis", "unsqueeze.axis", "permute.axes", "cumsum.axis"], "needed"),
     **{"axis": -1, "axis0": -2, "axis1": -1, "order": 2, "beta": 0, "epsilon": 1e-5},
     **dict.fromkeys(["batch_norm_training.running_mean", "batch_norm_training.running_variance"]),
     **{"momentum": 0.1, "probability": 0.5, "batch_norm_training.weight": None},
     **{"random_uniform.low": 0, "random_uniform.high": 1, "adamw_step.weight_decay": 0.01},
-    **{"dtype": 12, "random_integers.dtype": 9, "cast.dtype": "needed"},
+    **{"dtype": 12, "random_integers.dtype": 9, "random_bernoulli.dtype": 1, "cast.dtype": "needed"},
 }
 FIELD_DEFAULTS = {"beta1": 0.9, "beta2": 0.999}
 
@@ -143,7 +145,7 @@ def describe(api: Api, function: Function) -> tuple[list[Parameter], list[str]]:
         default = DEFAULTS.get(f"{name}.{new.name}", DEFAULTS.get(new.name, "needed"))
         if new.kind == "RESULT":
             new.traits += ["NAMED", "OPTIONAL"] + ["INDICES"] * (name in INDEX_RESULTS)
-            new.default = int(new.name != "info")
+            new.default = int(new.name != "info" and f"{name}.{new.name}" not in ON_REQUEST)
         elif not isinstance(default, str):
             new.traits += ["OPTIONAL"] + ["NAMED"] * (new.kind == "GENERATOR")
             new.traits += ["DEFAULTED"] * (new.kind == "SCALAR" and default is not None)
@@ -155,6 +157,9 @@ def describe(api: Api, function: Function) -> tuple[list[Parameter], list[str]]:
         if (name, new.name) == ("random_integers", "high"):
             new.traits.append("INCLUSIVE")
         add(found, new)
+    usual = [p for p in found if p.kind == "RESULT" and p.default]
+    if len(usual) == 1:
+        usual[0].traits.append("ALWAYS")
     found.sort(key=lambda p: ("NAMED" in p.traits, "OPTIONAL" in p.traits, p.name == "dtype"))
     return found, members
 

@@ -67,6 +67,44 @@ def test_what_would_leave_the_tape_or_mislead_is_refused(x, code):
         eval(code, {"rl": rl, "x": x, "X": X})
 
 
+@pytest.mark.parametrize("code", cases("""
+    x.T; rl.linalg.svd_top_k(x, 1, tolerance=0); rl.linalg.qr(x, mode="r"); rl.optim.SGD([])
+    rl.fft.fft(x, norm=""); x.__array_namespace__(api_version="2024.12")
+"""))  # fmt: skip
+def test_what_has_no_sure_meaning_is_refused(x, code):
+    with pytest.raises(rl.Error):
+        eval(code, {"rl": rl, "x": x})
+
+
+def test_least_squares(x):
+    fit = rl.linalg.lstsq(x[0], x[1])
+    same(fit.solution, np.linalg.lstsq(X[0], X[1])[0])
+    assert fit.rank == 3
+    with pytest.raises(TypeError):
+        fit[1]
+
+
+def test_a_formula_takes_its_numbers_by_position_or_by_name(x):
+    formula = rl.Formula("y = a * z + out", ["z"], parameters=["a", "out"], outputs="y")
+    for y in formula(x, 2, 3), formula(x, 2, out=3), formula(x, out=3, a=2):
+        same(y, 2 * X + 3)
+    for numbers, named in ([2], {}), ([2], {"a": 3}), ([2, 3, 4], {}), ([2, 3], {"out": 4}):
+        with pytest.raises(TypeError, match="1 tensors"):
+            formula(x, *numbers, **named)
+    formula.into(x, x, 2, out=3)
+    same(x, 2 * X + 3)
+
+
+def test_pickles_name_only_public_modules(x):
+    half = x.astype(rl.bfloat16)
+    kept = [half, rl.linalg.svd(x), rl.linalg.lstsq(x, x), rl.optim.Adam([x]), rl.ShapeError()]
+    kept += [rl.random.Generator(), rl.Formula("out = z", "z"), rl.NamedTensors(x=x)]
+    data = pickle.dumps([*kept, rl.finfo(x), rl.iinfo(rl.int8)])
+    assert b"rushlight._" not in data
+    twin = rl.from_bytes(half.tobytes(), half.shape, half.dtype)
+    assert pickle.loads(data)[0].tolist() == twin.tolist() == half.tolist()
+
+
 def test_what_numpy_lacks(x):
     same(rl.sigmoid(x), scipy.special.expit(X))
     same(rl.erf(x), scipy.special.erf(X))
@@ -78,7 +116,7 @@ def test_what_numpy_lacks(x):
 
 def test_writing_in_place(x):
     y, expected = x.copy(), (X + 2 * X) @ X
-    rl.axpy(y, x, 2)
+    rl.axpy(y, x, alpha=2)
     y @= x
     same(y, expected)
     rl.gemm(y, x, x.mT, alpha=2, beta=3)
@@ -198,16 +236,17 @@ def test_the_tape_follows(x, code, slope):
 
 
 def test_loading_into_named_tensors(x, tmp_path):
-    rl.save(tmp_path / "x.npy", x)
+    rl.save(x, tmp_path / "x.npy")
     same(rl.load_tensor(tmp_path / "x.npy"), X)
-    rl.save(tmp_path / "m.safetensors", {"m.w": x, "m.extra": x}, metadata={"epoch": "2"})
+    rl.save({"m.w": x, "m.extra": x}, tmp_path / "m.safetensors", metadata={"epoch": "2"})
     file, model = rl.load(tmp_path / "m.safetensors"), {"w": rl.zeros_like(x, dtype=rl.float32)}
-    assert file.metadata == {"epoch": "2"}
+    assert file.metadata == rl.load_bytes(rl.save_bytes(file)).metadata == {"epoch": "2"}
+    same(rl.load_tensor(tmp_path / "m.safetensors", prefix="m.w"), X)
     with pytest.raises(KeyError) as caught:
-        rl.copy_named(model, file)
+        rl.dict_copy(model, file)
     assert str(caught.value).startswith('rush_dict_copy: missing keys: "w"')
     options = {"prefix": "m.", "allow_missing": True, "allow_unexpected": True, "cast": True}
-    rl.copy_named(model | {"absent": x}, file, **options)
+    rl.dict_copy(model | {"absent": x}, file, **options)
     same(model["w"], X.astype("f4"))
 
 
@@ -224,7 +263,7 @@ def test_contexts_and_descriptions(x):
     assert ctx.simd in rl.system_report() and rl.blas_name() in rl.system_report()
     assert rl.context("cpu") is x.device is not ctx and repr(ctx) == "<rushlight.Context on cpu>"
     assert (Path(rl.get_include()) / "rushlight/plugin_sdk.h").exists()
-    assert x.is_contiguous and not x.T.is_contiguous and not x.is_read_only
+    assert x.is_contiguous and not x.mT.is_contiguous and not x.is_read_only
     assert x.data_ptr() == np.asarray(x).ctypes.data and x.dtype.itemsize == 8
     assert repr(rl.arange(3)) == str(rl.arange(3)) == "[0, 1, 2]\ni64 [3] on cpu"
     formula = pickle.loads(pickle.dumps(rl.Formula("out = 2 * z", "z")))
@@ -241,5 +280,5 @@ def test_every_public_function_has_a_test():
     owners.append(rl.linalg.SVDAccumulator)
     names = {name for owner in owners for name, f in vars(owner).items() if inspect.isfunction(f)}
     for module in rl.fft, rl.linalg, rl.nn, rl.random:
-        names |= set(module.__all__)
+        names |= {name for name in module.__all__ if not name.endswith("Result")}
     assert {name for name in names - used if not name.startswith("_")} == set()

@@ -30,14 +30,14 @@ def same(ours, theirs):
     pickle.loads(pickle.dumps(x)); p.asarray(x.tolist()); p.arange(2, 9, 3)
     p.asarray([0.5, x[0, 0, 0]])
     p.linalg.slogdet(x).logabsdet; p.linalg.cholesky(x @ x.mT); abs(p.linalg.qr(x).R)
-    p.linalg.lstsq(x[0], x[1])[0]; p.linalg.cond(x, 1); p.linalg.matrix_rank(x); p.linalg.trace(x)
+    p.linalg.cond(x, 1); p.linalg.matrix_rank(x); p.linalg.trace(x)
     p.linalg.matrix_norm(x, ord=-1); p.linalg.inv(x); p.vecdot(x * 1j, x + 1j); p.outer(x, x)
     p.var(x, axis=1, correction=1); p.argmax(x); p.count_nonzero(x > 0); p.triu(x, k=1)
     p.stack(p.unstack(x), axis=1); p.concat([x, x], axis=None); p.expand_dims(x, (0, -1))
     p.take_along_axis(x, p.argsort(x), axis=-1); p.fft.irfft(p.fft.fft(x), n=5, norm="ortho")
     p.fft.fftfreq(5, d=2); p.linspace(0, 1j, 4); p.eye(2, 3, k=1)
     p.full(2, 2**64 - 1, dtype=p.uint64)
-    p.tensordot(x, x.T, axes=1)
+    p.tensordot(x, x[0].T, axes=1)
 """.strip().replace("\n    ", "; ").split("; "))  # fmt: skip
 def test_values(code):
     tensor = rl.asarray(X, device=DEVICE)
@@ -97,9 +97,9 @@ def test_differentiating_through_the_plugin_and_a_custom_function():
 def test_formulas_files_and_the_accumulator(tmp_path):
     x = rl.asarray(X, device=DEVICE)
     same(rl.Formula("out = k * z", "z", parameters="k")(x, k=2), 2 * X)
-    rl.save(tmp_path / "x.npz", {"x": x})
+    rl.save({"x": x}, tmp_path / "x.npz")
     same(rl.load(tmp_path / "x.npz")["x"], np.load(tmp_path / "x.npz")["x"])
-    same(rl.loads(rl.dumps({"x": x}))["x"], X)
+    same(rl.load_bytes(rl.save_bytes({"x": x}))["x"], X)
     accumulator = rl.linalg.SVDAccumulator(3, device=DEVICE)
     for block in x:
         accumulator.add(block)
@@ -139,7 +139,7 @@ def ptx_of(source):
 def test_a_kernel_of_ones_own():
     values = np.arange(100, dtype=np.float32)
     x, y = (rl.asarray(values, device=DEVICE) for _ in range(2))
-    compiled = rl.cuda.Module(ADD_SOURCE, ["-Dadd=renamed"], device=DEVICE)
+    compiled = rl.cuda.Module(ADD_SOURCE, options=["-Dadd=renamed"], device=DEVICE)
     compiled.launch("renamed", 4, 32, y, x, ctypes.c_int(100))
     loaded = rl.cuda.Module.load(ptx_of(ADD_SOURCE.encode()), device=DEVICE)
     loaded.launch("add", (2, 1), (25, 1, 1), y, rl.broadcast_to(x, 100), np.int32(100))

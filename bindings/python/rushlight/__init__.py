@@ -3,8 +3,6 @@
 Names follow the Python array API standard where it has them, and otherwise NumPy.
 """
 
-# ruff: noqa: F403
-
 import os as _os
 from math import e as e
 from math import inf as inf
@@ -32,6 +30,7 @@ from ._formula import *
 from ._manipulation import *
 from ._mathematics import *
 from ._plugins import *
+from ._publish import publish as _publish
 from ._reductions import *
 from ._sharing import *
 from ._tensor import *
@@ -43,3 +42,6 @@ newaxis = None
 def get_include() -> str:
     """The folder to give a C compiler with -I, to build a plugin."""
     return _os.path.join(_os.path.dirname(__file__), "include")
+
+
+_publish(globals())

@@ -4,6 +4,8 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from ._errors import ArgumentError
+
 Sizes = int | Sequence[int]
 Axes = int | Sequence[int] | None
 Choice = TypeVar("Choice")
@@ -22,14 +24,14 @@ def as_axes(axes: Axes) -> tuple[int, ...] | None:
 
 def choose(name: str, given: object, choices: Mapping[Any, Choice]) -> Choice:
     if given not in choices:
-        raise ValueError(f"{name} is {given!r}, not one of {', '.join(map(repr, choices))}")
+        raise ArgumentError(f"{name} is {given!r}, not one of {', '.join(map(repr, choices))}")
     return choices[given]
 
 
 def positive(name: str, value: int | None) -> int:
     """For where C takes 0 to mean the default, which in Python is None."""
     if value is not None and value < 1:
-        raise ValueError(f"{name} is {value}, but must be at least 1")
+        raise ArgumentError(f"{name} is {value}, but must be at least 1")
     return value or 0
 
 

@@ -25,7 +25,7 @@ def context_of(tensors: Sequence[object], device: Device | None = None) -> Conte
     found = [x.device for x in tensors if isinstance(x, Tensor)]
     if device is not None or not found:
         return context(device)
-    return next((ctx for ctx in found if ctx.has_tape), found[0])
+    return next((ctx for ctx in found if ctx._has_tape), found[0])
 
 
 class Tape:
@@ -44,9 +44,9 @@ class Tape:
     def __enter__(self) -> Self:
         with locked(self._context):
             # It is already set in a custom function, whose tape is opened inside another.
-            self._had_tape = self._context.has_tape
+            self._had_tape = self._context._has_tape
             _native.tape_begin(self._context)
-            self._context.has_tape = self._is_open = True
+            self._context._has_tape = self._is_open = True
         try:
             self.watch(*self._watched)
         except BaseException:
@@ -57,7 +57,7 @@ class Tape:
     def __exit__(self, *exception: object) -> None:
         ctx = self._open_context()
         with locked(ctx):
-            ctx.has_tape, self._is_open = self._had_tape, False
+            ctx._has_tape, self._is_open = self._had_tape, False
             _native.tape_end(ctx)
 
     def _open_context(self) -> Context:
@@ -74,7 +74,7 @@ class Tape:
                 raise ValueError("the tensor is of another context than the tape: see to_device")
             _native.tape_watch(ctx, x)
 
-    def tracks(self, x: Tensor) -> bool:
+    def tracks(self, x: Tensor, /) -> bool:
         """Whether `x` is watched, or was computed from a tensor that is."""
         return self._is_open and bool(_native.tape_tracks(self._context, x))
 
@@ -96,6 +96,7 @@ class Tape:
         self,
         result: Tensor,
         sources: Tensor,
+        /,
         *,
         seed: Tensor | None = None,
         keep: bool = False,
@@ -106,6 +107,7 @@ class Tape:
         self,
         result: Tensor,
         sources: Sequence[Tensor],
+        /,
         *,
         seed: Tensor | None = None,
         keep: bool = False,
@@ -116,6 +118,7 @@ class Tape:
         self,
         result: Tensor,
         sources: Mapping[Key, Tensor],
+        /,
         *,
         seed: Tensor | None = None,
         keep: bool = False,
@@ -125,6 +128,7 @@ class Tape:
         self,
         result: Tensor,
         sources: Any,
+        /,
         *,
         seed: Tensor | None = None,
         keep: bool = False,
@@ -149,7 +153,7 @@ def _as_results(returned: Any) -> tuple[Any, ...]:
 
 
 def custom_function(
-    forward: Callable[..., Any], backward: Callable[..., Any] | None, *, outputs: int = 1
+    forward: Callable[..., Any], backward: Callable[..., Any] | None = None, *, outputs: int = 1
 ) -> Callable[..., Any]:
     """A function of tensors that the tape records as one step, with `backward` as its derivative.
 

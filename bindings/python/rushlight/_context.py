@@ -47,7 +47,7 @@ class Context(_native.Context):
         return f"<rushlight.Context on {self}>"
 
     def __eq__(self, other: object) -> bool:
-        """A context equals itself, and the name of its device."""
+        """A context equals itself, and the full name of its device: "cpu" or "cuda:N"."""
         return str(self) == other if isinstance(other, str) else self is other
 
     def __hash__(self) -> int:
@@ -80,7 +80,7 @@ class Context(_native.Context):
         """Returns all cached memory to the system."""
         _native.memory_trim(self)
 
-    def set_memory_limit(self, limit: int | None) -> None:
+    def set_memory_limit(self, limit: int | None, /) -> None:
         """Caps live and cached bytes together."""
         _native.memory_set_limit(self, positive("limit", limit))
 
@@ -96,7 +96,7 @@ atexit.register(_kept.clear)
 _held_for_fork: list[Context] = []
 
 
-def context(device: Device | None = None) -> Context:
+def context(device: Device | None = None, /) -> Context:
     """The context that a `device` argument stands for. Each device has one that its name gives."""
     if isinstance(device, Context):
         return device

@@ -17,6 +17,7 @@ __all__ = [
     "empty",
     "empty_like",
     "eye",
+    "from_bytes",
     "full",
     "full_like",
     "linspace",
@@ -77,6 +78,18 @@ def asarray(
     return placed(x, x.device if device is None else context(device), copy, ValueError)
 
 
+def from_bytes(
+    data: bytes | bytearray | memoryview,
+    /,
+    shape: Sizes,
+    dtype: DType,
+    *,
+    device: Device | None = None,
+) -> Tensor:
+    """A copy of elements in row-major order, as `Tensor.tobytes` gives them."""
+    return _native.from_host(context(device), dtype, as_tuple(shape), data)
+
+
 def astype(
     x: Tensor, dtype: DType, /, *, copy: bool = True, device: Device | None = None
 ) -> Tensor:
@@ -106,7 +119,7 @@ def ones_like(x: Tensor, /, *, dtype: DType | None = None, device: Device | None
 
 def empty(shape: Sizes, *, dtype: DType | None = None, device: Device | None = None) -> Tensor:
     """A tensor of unspecified values."""
-    return _native.zeros(context(device), dtype or DType.float64, as_tuple(shape))
+    return zeros(shape, dtype=dtype, device=device)
 
 
 def empty_like(x: Tensor, /, *, dtype: DType | None = None, device: Device | None = None) -> Tensor:

@@ -2,7 +2,8 @@
 
 import builtins
 import enum
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from . import _native
 from ._arguments import choose
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "DType",
+    "FloatInfo",
+    "IntegerInfo",
     "bfloat16",
     "bool",
     "complex64",
@@ -94,7 +97,8 @@ def isdtype(dtype: DType, kind: DType | str | tuple[DType | str, ...]) -> builti
     return dtype is kind if isinstance(kind, DType) else dtype in choose("kind", kind, _KINDS)
 
 
-class FloatInfo(NamedTuple):
+@dataclass(frozen=True)
+class FloatInfo:
     bits: int
     eps: float
     max: float
@@ -103,7 +107,8 @@ class FloatInfo(NamedTuple):
     dtype: DType
 
 
-class IntegerInfo(NamedTuple):
+@dataclass(frozen=True)
+class IntegerInfo:
     bits: int
     max: int
     min: int

@@ -10,7 +10,7 @@ from ._autograd import context_of
 from ._context import Context, Device, context
 from ._tensor import Tensor
 
-__all__ = ["NamedTensors", "copy_named", "dumps", "load", "load_tensor", "loads", "save"]
+__all__ = ["NamedTensors", "dict_copy", "load", "load_bytes", "load_tensor", "save", "save_bytes"]
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Format = Literal["safetensors", "npy", "npz", "pytorch"] | None
@@ -26,9 +26,11 @@ _FORMATS = {
 class NamedTensors(dict[str, Tensor]):
     """A dict of tensors, with the file's named pieces of text in `metadata`."""
 
-    def __init__(self, *arguments: Any, **tensors: Tensor) -> None:
+    metadata: dict[str, str]
+
+    def __init__(self, /, *arguments: Any, **tensors: Tensor) -> None:
         super().__init__(*arguments, **tensors)
-        self.metadata: dict[str, str] = {}
+        self.metadata = {}
 
 
 def _unpacked(loaded: _native.Handle) -> NamedTensors:
@@ -42,21 +44,26 @@ def _unpacked(loaded: _native.Handle) -> NamedTensors:
 
 
 def _packed(
-    tensors: Mapping[str, Tensor], metadata: Mapping[str, str] | None = None
+    tensors: Tensor | Mapping[str, Tensor], metadata: Mapping[str, str] | None = None
 ) -> tuple[Context, _native.Handle]:
+    if isinstance(tensors, Tensor):
+        tensors = {"tensor": tensors}
     if not isinstance(tensors, Mapping):
         raise TypeError(f"expected a Tensor or a dict of them, not a {type(tensors).__name__}")
     ctx = context_of(list(tensors.values()))
     packed = _native.dict_new(ctx)
     for name, x in tensors.items():
         _native.dict_set(ctx, packed, name, x)
-    for key, value in (getattr(tensors, "metadata", {}) if metadata is None else metadata).items():
+    if metadata is None:
+        metadata = tensors.metadata if isinstance(tensors, NamedTensors) else {}
+    for key, value in metadata.items():
         _native.dict_set_metadata(ctx, packed, key, value)
     return ctx, packed
 
 
 def load(
     path: Path,
+    /,
     *,
     device: Device | None = None,
     prefix: str | None = None,
@@ -70,8 +77,9 @@ def load(
     return _unpacked(_native.load(context(device), os.fsencode(path), options))
 
 
-def loads(
+def load_bytes(
     data: bytes | bytearray | memoryview,
+    /,
     *,
     device: Device | None = None,
     prefix: str | None = None,
@@ -82,50 +90,62 @@ def loads(
     return _unpacked(_native.load_memory(context(device), data, options))
 
 
-def load_tensor(path: Path, *, device: Device | None = None) -> Tensor:
-    """The tensor of a file that holds exactly one, as an npy file does."""
-    return _native.load_tensor(context(device), os.fsencode(path), None)
+def load_tensor(
+    path: Path,
+    /,
+    *,
+    device: Device | None = None,
+    prefix: str | None = None,
+    skip_unsupported: bool = False,
+) -> Tensor:
+    """`load` for exactly one tensor, as an npy file holds."""
+    options: _native.LoadOptions = {"prefix": prefix, "skip_unsupported": skip_unsupported}
+    return _native.load_tensor(context(device), os.fsencode(path), options)
+
+
+def _save_options(format: Format, compress: bool) -> "_native.SaveOptions":
+    return {"format": choose("format", format, _FORMATS), "compress": compress}
 
 
 def save(
-    path: Path,
     tensors: Tensor | Mapping[str, Tensor],
+    path: Path,
+    /,
     *,
     metadata: Mapping[str, str] | None = None,
     format: Format = None,
     compress: bool = False,
 ) -> None:
-    """Writes a file in the format that its name ends with. A failure leaves the old file whole."""
-    options: _native.SaveOptions = {
-        "format": choose("format", format, _FORMATS),
-        "compress": compress,
-    }
+    """Writes a file in the format that its name ends with. A failure leaves the old file whole.
+
+    Only safetensors keeps `metadata`, which by default is that of NamedTensors.
+    """
+    options = _save_options(format, compress)
     if isinstance(tensors, Tensor) and not metadata:
         return _native.save_tensor(tensors, os.fsencode(path), options)
-    ctx, packed = _packed({"tensor": tensors} if isinstance(tensors, Tensor) else tensors, metadata)
+    ctx, packed = _packed(tensors, metadata)
     return _native.save(ctx, packed, os.fsencode(path), options)
 
 
-def dumps(
+def save_bytes(
     tensors: Tensor | Mapping[str, Tensor],
+    /,
     *,
     metadata: Mapping[str, str] | None = None,
     format: Format = None,
     compress: bool = False,
 ) -> bytes:
     """The bytes that `save` would write, by default as safetensors."""
-    options: _native.SaveOptions = {
-        "format": choose("format", format, _FORMATS),
-        "compress": compress,
-    }
-    ctx, packed = _packed({"tensor": tensors} if isinstance(tensors, Tensor) else tensors, metadata)
+    options = _save_options(format, compress)
+    ctx, packed = _packed(tensors, metadata)
     room = bytearray(_native.save_memory(ctx, packed, options, bytearray()))
     return bytes(memoryview(room)[: _native.save_memory(ctx, packed, options, room)])
 
 
-def copy_named(
+def dict_copy(
     destination: Mapping[str, Tensor],
     source: Mapping[str, Tensor],
+    /,
     *,
     prefix: str | None = None,
     allow_missing: bool = False,

@@ -5,24 +5,30 @@ from typing import Any
 
 from . import _native
 from ._context import context
-from ._tensor import Tensor
+from ._tensor import Operand, Tensor
 
 __all__ = ["Formula"]
+
+Names = str | Sequence[str]
+
+
+def _joined(names: Names) -> str:
+    return names if isinstance(names, str) else ", ".join(names)
 
 
 class Formula:
     """An elementwise computation that runs in one pass over memory, on either device.
 
-    `inputs`, `parameters` and `outputs` are names with commas between:
+    `inputs`, `parameters` and `outputs` are lists of names, or names with commas between:
 
         scaled = Formula("s = sigmoid(z); out = k * (1 - s) * s", "z", parameters="k")
         scaled(z, k=2.0)
     """
 
     def __init__(
-        self, text: str, inputs: str, outputs: str = "out", *, parameters: str = ""
+        self, text: str, /, inputs: Names, *, parameters: Names = "", outputs: Names = "out"
     ) -> None:
-        self.__setstate__((text, inputs, parameters, outputs))
+        self.__setstate__((text, _joined(inputs), _joined(parameters), _joined(outputs)))
 
     def __getstate__(self) -> tuple[str, str, str, str]:
         return self._definition
@@ -33,26 +39,27 @@ class Formula:
         self._names = [entry.split()[-1] for entry in parameters.split(",") if entry.strip()]
 
     def __repr__(self) -> str:
-        return "Formula({0!r}, {1!r}, {3!r}, parameters={2!r})".format(*self._definition)
+        return "Formula({!r}, {!r}, parameters={!r}, outputs={!r})".format(*self._definition)
 
-    def __call__(
-        self,
-        /,
-        *inputs: Tensor,
-        out: Tensor | Sequence[Tensor] | None = None,
-        **parameters: complex,
-    ) -> Any:
-        """The output, or a tuple of several. With `out` they are written into existing tensors."""
-        if len(inputs) != (count := _native.formula_input_count(self._formula)):
-            raise TypeError(f"the formula takes {count} inputs, not {len(inputs)}")
-        if set(parameters) != set(self._names):
-            raise TypeError(f"the formula's parameters are {self._names}, not {list(parameters)}")
-        values = [parameters[name] for name in self._names]
-        if out is None:
-            results = _native.formula_apply(
-                self._formula, inputs, values, _native.formula_output_count(self._formula)
-            )
-        else:
-            results = (out,) if isinstance(out, Tensor) else tuple(out)
-            _native.formula_apply_into(self._formula, inputs, values, results)
-        return results[0] if len(results) == 1 else results
+    def _split(self, arguments: Sequence[Any], named: dict[str, complex]) -> tuple[Any, Any]:
+        count = _native.formula_input_count(self._formula)
+        inputs, numbers = arguments[:count], arguments[count:]
+        rest = self._names[len(numbers) :]
+        if len(arguments) + len(named) != count + len(self._names) or set(named) != set(rest):
+            raise TypeError(f"the formula takes {count} tensors, then the numbers {self._names}")
+        return inputs, [*numbers, *(named[name] for name in rest)]
+
+    def __call__(self, /, *arguments: Operand, **parameters: complex) -> Any:
+        """The output, or a tuple of several. Parameters follow the tensors, or go by name."""
+        inputs, numbers = self._split(arguments, parameters)
+        count = _native.formula_output_count(self._formula)
+        results = _native.formula_apply(self._formula, inputs, numbers, count)
+        return results[0] if count == 1 else results
+
+    def into(
+        self, destinations: Tensor | Sequence[Tensor], /, *arguments: Operand, **parameters: complex
+    ) -> None:
+        """Writes the outputs into existing tensors, which may be inputs too."""
+        inputs, numbers = self._split(arguments, parameters)
+        written = (destinations,) if isinstance(destinations, Tensor) else destinations
+        _native.formula_apply_into(self._formula, inputs, numbers, written)

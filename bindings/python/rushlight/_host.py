@@ -3,7 +3,6 @@
 import array
 import math
 import numbers
-from collections.abc import Sequence
 from typing import Any
 
 from . import _native
@@ -20,10 +19,6 @@ def read(x: Tensor) -> bytearray:
     data = bytearray(x.nbytes)
     _native.to_host(x, data)
     return data
-
-
-def write(ctx: Context, dtype: DType, shape: Sequence[int], data: Any) -> Tensor:
-    return _native.from_host(ctx, dtype, shape, data)
 
 
 def to_lists(x: Tensor) -> Any:
@@ -95,9 +90,9 @@ def from_lists(ctx: Context, nested: Any, dtype: DType | None) -> Tensor:
     dtype = found if dtype is None else dtype
     if dtype in _CODES:
         whole = map(bool if dtype is DType.bool else int, items)
-        return write(ctx, dtype, shape, array.array(_CODES[dtype], whole))
+        return _native.from_host(ctx, dtype, shape, array.array(_CODES[dtype], whole))
     wide = DType.complex128 if found in COMPLEX else DType.float64
     if wide in COMPLEX:
         items = [part for item in items for part in (item.real, item.imag)]
-    x = write(ctx, wide, shape, array.array("d", items))
+    x = _native.from_host(ctx, wide, shape, array.array("d", items))
     return x if dtype is wide else _native.cast(x, dtype)

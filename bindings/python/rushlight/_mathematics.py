@@ -59,7 +59,7 @@ def where(condition: Tensor, x1: Operand, x2: Operand, /) -> Tensor:
     return _native.where(condition, like(x1, x2), like(x2, x1))
 
 
-def axpy(y: Tensor, x: Tensor, /, alpha: complex = 1) -> None:
+def axpy(y: Tensor, x: Tensor, /, *, alpha: complex = 1) -> None:
     """Adds `alpha * x` to `y` in place, in one pass."""
     _native.axpy(y, x, alpha)
 

@@ -115,7 +115,7 @@ SVD_DIVIDE_AND_CONQUER: int
 SVD_POLAR: int
 
 class Context:
-    has_tape: bool
+    _has_tape: bool
     def __new__(
         cls,
         device: str,

@@ -9,6 +9,7 @@ from ._errors import ShapeError
 from ._tensor import Tensor
 
 __all__ = [
+    "TopKResult",
     "all",
     "any",
     "argmax",
@@ -138,14 +139,14 @@ def argsort(
     return _native.argsort(x, axis, descending)
 
 
-class TopK(NamedTuple):
+class TopKResult(NamedTuple):
     values: Tensor
     indices: Tensor
 
 
-def top_k(x: Tensor, k: int, /, *, axis: int = -1, largest: bool = True) -> TopK:
+def top_k(x: Tensor, k: int, /, *, axis: int = -1, largest: bool = True) -> TopKResult:
     """The `k` largest or smallest elements along `axis`, in order, and their positions."""
-    return TopK(*_native.top_k(x, k, axis, largest, "values indices"))
+    return TopKResult(*_native.top_k(x, k, axis, largest, "values indices"))
 
 
 def nonzero(x: Tensor, /) -> tuple[Tensor, ...]:

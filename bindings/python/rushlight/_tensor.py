@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 from collections.abc import Callable, Iterator
 from types import ModuleType
@@ -13,7 +14,7 @@ from . import _native
 from ._arguments import Axes, Sizes, as_tuple, text_of
 from ._context import Device, context
 from ._dtypes import FLOATING, REAL, DType
-from ._errors import make_error
+from ._errors import ArgumentError, ShapeError, make_error
 
 __all__ = ["Tensor"]
 
@@ -32,7 +33,7 @@ def _is_operand(other: object, kinds: tuple[type, ...] = (float, int, numbers.Co
 
 def before_writing(x: Tensor) -> Tensor:
     """`x` as an operand of what will overwrite it. A tape may need its old values."""
-    return x.copy() if x.device.has_tape else x
+    return x.copy() if x.device._has_tape else x
 
 
 def _operators(name: str) -> tuple[_Operator, _Operator, _Operator]:
@@ -60,7 +61,7 @@ def _reduction(name: str) -> Callable[..., Tensor]:
             raise TypeError(f"{name} has no `out`")
         if options.get("dtype") is None:
             options.pop("dtype", None)
-        if "ddof" in options:
+        if "ddof" in options and "correction" not in options:
             options["correction"] = options.pop("ddof")
         return getattr(rushlight, name)(self, axis=axis, **options)
 
@@ -72,7 +73,6 @@ class Tensor(_native.Tensor):
     """An array on one device. `asarray`, `from_dlpack`, `zeros` and the like make one."""
 
     __slots__ = ("__weakref__",)
-    __module__ = "rushlight"
     # So that NumPy's operators defer to ours, instead of converting silently.
     __array_priority__ = 100
 
@@ -103,7 +103,9 @@ class Tensor(_native.Tensor):
 
     @property
     def T(self) -> Tensor:
-        """A view with the axes in reverse order."""
+        """A view of a matrix transposed. For a batch of them, see `mT`."""
+        if self.ndim > 2:
+            raise ShapeError(f"T is not for shape {self.shape}: see mT and permute_dims")
         return _native.permute(self, range(self.ndim)[::-1])
 
     @property
@@ -122,7 +124,7 @@ class Tensor(_native.Tensor):
             raise ValueError("a context has its own stream: see Context")
         if target is self.device:
             return self
-        if str(target) == _native.tensor_device(self) == "cpu" and not self.device.has_tape:
+        if str(target) == _native.tensor_device(self) == "cpu" and not self.device._has_tape:
             return _native.detach(target, self)
         return _native.transfer(target, self.device, self)
 
@@ -223,9 +225,12 @@ class Tensor(_native.Tensor):
         return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return rushlight._host.write, (self.device, self.dtype, self.shape, self.tobytes())
+        rebuild = functools.partial(rushlight.from_bytes, device=self.device)
+        return rebuild, (self.tobytes(), self.shape, self.dtype)
 
     def __array_namespace__(self, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None:
+            raise ArgumentError("rushlight has only a part of each version of the array API")
         return rushlight
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
@@ -269,7 +274,7 @@ class Tensor(_native.Tensor):
         old = before_writing(self)
         product = _native.matmul(old, old if other is self else other)
         if product.shape != self.shape:
-            raise rushlight.ShapeError(f"a product of {product.shape} does not fit {self.shape}")
+            raise ShapeError(f"a product of {product.shape} does not fit {self.shape}")
         _native.copy(self, product)
         return self
 

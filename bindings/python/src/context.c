@@ -140,7 +140,7 @@ static void free_context(PyObject *object) {
 }
 
 static PyMemberDef context_members[] = {
-    {"has_tape", T_BOOL, offsetof(context_object, has_tape), 0, NULL}, {0}};
+    {"_has_tape", T_BOOL, offsetof(context_object, has_tape), 0, NULL}, {0}};
 
 static PyType_Slot context_slots[] = {
     {Py_tp_new, new_context}, {Py_tp_dealloc, free_context}, {Py_tp_members, context_members}, {0}};

@@ -59,7 +59,12 @@ DEFAULTS: dict[str, float | str | None] = {
     **dict.fromkeys(["batch_norm_training.running_mean", "batch_norm_training.running_variance"]),
     **{"momentum": 0.1, "probability": 0.5, "batch_norm_training.weight": None},
     **{"random_uniform.low": 0, "random_uniform.high": 1, "adamw_step.weight_decay": 0.01},
-    **{"dtype": 12, "random_integers.dtype": 9, "random_bernoulli.dtype": 1, "cast.dtype": "needed"},
+    **{
+        "dtype": 12,
+        "random_integers.dtype": 9,
+        "random_bernoulli.dtype": 1,
+        "cast.dtype": "needed",
+    },
 }
 FIELD_DEFAULTS = {"beta1": 0.9, "beta2": 0.999}
 

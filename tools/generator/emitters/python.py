@@ -71,7 +71,7 @@ MEMBERS = {
 }
 HANDWRITTEN = """
 class Context:
-    has_tape: bool
+    _has_tape: bool
     def __new__(cls, device: str, threads: int, memory_limit: int, stream: int | None,
         allow_tf32: bool, disable_cache: bool, /) -> Self: ...
 class Tensor:

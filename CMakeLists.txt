@@ -26,12 +26,11 @@ string(REPLACE "-O3" "-O2" CMAKE_C_FLAGS_RELEASE "${CMAKE_C_FLAGS_RELEASE}")
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-add_compile_options(-Wall -Wextra $<$<BOOL:${RUSHLIGHT_WERROR}>:-Werror>)
+add_compile_options($<$<BOOL:${RUSHLIGHT_WERROR}>:-Werror>)
 
 include(GNUInstallDirs)
 include(cmake/freeze.cmake)
-set(THREADS_PREFER_PTHREAD_FLAG ON)
-find_package(Threads REQUIRED)
+include(cmake/platform.cmake)
 
 # The library is every C file in these folders, as it is for Cargo.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS capi/src/*.c)
@@ -44,30 +43,22 @@ else()
 endif()
 target_include_directories(rushlight_objects PRIVATE capi/include capi/src capi)
 target_compile_options(rushlight_objects PRIVATE -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-                       -Wvla -ffunction-sections -fdata-sections
-                       $<$<C_COMPILER_ID:GNU>:-fno-semantic-interposition>)
-if(CMAKE_SIZEOF_VOID_P EQUAL 4)
-  include(CheckSymbolExists)
-  check_symbol_exists(__i386__ stddef.h RUSHLIGHT_I386)
-  target_compile_options(rushlight_objects PRIVATE "$<$<BOOL:${RUSHLIGHT_I386}>:-msse2;-mfpmath=sse>")
-endif()
+                       -Wvla ${library_flags})
 set_target_properties(rushlight_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
                       C_VISIBILITY_PRESET hidden)
 
 add_library(rushlight SHARED $<TARGET_OBJECTS:rushlight_objects>)
 add_library(rushlight_static STATIC $<TARGET_OBJECTS:rushlight_objects>)
 rushlight_freeze(rushlight)
-set_target_properties(rushlight_static PROPERTIES OUTPUT_NAME rushlight EXPORT_NAME static)
+set_target_properties(rushlight_static PROPERTIES OUTPUT_NAME ${static_name} EXPORT_NAME static)
 foreach(library rushlight rushlight_static)
   target_include_directories(${library} INTERFACE
                              $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/capi/include>
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_libraries(${library} PRIVATE m ${CMAKE_DL_LIBS} ${CMAKE_THREAD_LIBS_INIT})
+  target_link_libraries(${library} PRIVATE ${system_libraries})
 endforeach()
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  target_link_options(rushlight PRIVATE LINKER:--gc-sections LINKER:-Bsymbolic-functions)
-  target_link_options(rushlight_static INTERFACE LINKER:--gc-sections)
-endif()
+target_link_options(rushlight PRIVATE ${drop_unused} ${shared_link_flags})
+target_link_options(rushlight_static INTERFACE ${drop_unused})
 add_library(Rushlight::rushlight ALIAS rushlight)
 add_library(Rushlight::static ALIAS rushlight_static)
 

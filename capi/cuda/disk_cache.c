@@ -16,7 +16,11 @@ typedef struct disk_cache_header {
 
 bool rush_disk_cache_folder(rush_text *path) {
     const char *chosen = rush_environment("RUSHLIGHT_CACHE");
+#ifdef _WIN32
+    const char *caches = rush_environment("LOCALAPPDATA"), *home = rush_environment("USERPROFILE");
+#else
     const char *caches = rush_environment("XDG_CACHE_HOME"), *home = rush_environment("HOME");
+#endif
     if (chosen ? strcmp(chosen, "none") == 0 : !caches && !home)
         return false;
     if (chosen)
@@ -44,11 +48,28 @@ static disk_cache_header disk_cache_header_of(rush_blob request, rush_blob image
     return header;
 }
 
+/* To free with rush_system_deallocate(); NULL if there is no such entry. */
+static void *read_cache_entry(const char *path, size_t *bytes) {
+    rush_file file;
+    if (rush_file_open(path, &file) != 0)
+        return NULL;
+    char *data = NULL;
+    if (file.bytes > 0 && (uint64_t)file.bytes <= DISK_CACHE_MOST_BYTES) {
+        *bytes = (size_t)file.bytes;
+        data = rush_system_allocate(NULL, *bytes, 16);
+        if (data && rush_file_read_at(&file, 0, data, *bytes) != 0) {
+            rush_system_deallocate(NULL, data, *bytes);
+            data = NULL;
+        }
+    }
+    rush_file_close(&file);
+    return data;
+}
+
 rush_blob rush_disk_cache_find(rush_blob request) {
     char path[RUSH_PATH_BYTES];
     size_t bytes = 0;
-    char *file =
-        disk_cache_path(request, path) ? rush_file_read(path, DISK_CACHE_MOST_BYTES, &bytes) : NULL;
+    char *file = disk_cache_path(request, path) ? read_cache_entry(path, &bytes) : NULL;
     const size_t image_start = sizeof(disk_cache_header) + request.bytes;
     rush_blob image = {0};
     if (file && bytes > image_start) {

@@ -26,6 +26,16 @@
 #define RUSH_VENDOR_TABLE rush_cufft
 #include "cuda/nvidia/define.h"
 
+#ifdef _WIN32
+#define CUDA_FILE(elsewhere, windows) windows ".dll"
+#define CUDA_WHEEL_FOLDER "bin"
+#define CUDA_13_WHEEL_FOLDER "bin/x86_64"
+#else
+#define CUDA_FILE(elsewhere, windows) elsewhere
+#define CUDA_WHEEL_FOLDER "lib"
+#define CUDA_13_WHEEL_FOLDER "lib"
+#endif
+
 #define CUDA_TABLE_OF(table) &(table), table##_symbols, RUSH_LENGTH(table##_symbols)
 
 static const struct cuda_library_description {
@@ -38,18 +48,31 @@ static const struct cuda_library_description {
     const rush_symbol *symbols;
     int symbol_count;
 } cuda_libraries[RUSH_LIBRARY_END] = {
-    {"CUDA driver", {"libcuda.so.1", "libcuda.so.1"}, NULL, CUDA_TABLE_OF(rush_cuda_driver)},
+    {"CUDA driver",
+     {CUDA_FILE("libcuda.so.1", "nvcuda"), CUDA_FILE("libcuda.so.1", "nvcuda")},
+     NULL,
+     CUDA_TABLE_OF(rush_cuda_driver)},
     {"CUDA runtime",
-     {"libcudart.so.12", "libcudart.so.13"},
-     "cuda_runtime",
+     {CUDA_FILE("libcudart.so.12", "cudart64_12"), CUDA_FILE("libcudart.so.13", "cudart64_13")},
+     "cuda_runtime/" CUDA_WHEEL_FOLDER,
      CUDA_TABLE_OF(rush_cudart)},
-    {"NVRTC", {"libnvrtc.so.12", "libnvrtc.so.13"}, "cuda_nvrtc", CUDA_TABLE_OF(rush_nvrtc)},
-    {"cuBLAS", {"libcublas.so.12", "libcublas.so.13"}, "cublas", CUDA_TABLE_OF(rush_cublas)},
+    {"NVRTC",
+     {CUDA_FILE("libnvrtc.so.12", "nvrtc64_120_0"), CUDA_FILE("libnvrtc.so.13", "nvrtc64_130_0")},
+     "cuda_nvrtc/" CUDA_WHEEL_FOLDER,
+     CUDA_TABLE_OF(rush_nvrtc)},
+    {"cuBLAS",
+     {CUDA_FILE("libcublas.so.12", "cublas64_12"), CUDA_FILE("libcublas.so.13", "cublas64_13")},
+     "cublas/" CUDA_WHEEL_FOLDER,
+     CUDA_TABLE_OF(rush_cublas)},
     {"cuSOLVER",
-     {"libcusolver.so.11", "libcusolver.so.12"},
-     "cusolver",
+     {CUDA_FILE("libcusolver.so.11", "cusolver64_11"),
+      CUDA_FILE("libcusolver.so.12", "cusolver64_12")},
+     "cusolver/" CUDA_WHEEL_FOLDER,
      CUDA_TABLE_OF(rush_cusolver)},
-    {"cuFFT", {"libcufft.so.11", "libcufft.so.12"}, "cufft", CUDA_TABLE_OF(rush_cufft)},
+    {"cuFFT",
+     {CUDA_FILE("libcufft.so.11", "cufft64_11"), CUDA_FILE("libcufft.so.12", "cufft64_12")},
+     "cufft/" CUDA_WHEEL_FOLDER,
+     CUDA_TABLE_OF(rush_cufft)},
 };
 
 /* Where to look after the system's own search, which comes first because it finds a copy that the
@@ -61,6 +84,15 @@ static const struct cuda_place {
     /* Whether it is a folder of Python packages. */
     bool wheels;
 } cuda_places[] = {
+#ifdef _WIN32
+    {"CUDA_HOME", "/bin/x64", false},
+    {"CUDA_HOME", "/bin", false},
+    {"CUDA_PATH", "/bin/x64", false},
+    {"CUDA_PATH", "/bin", false},
+    {"VIRTUAL_ENV", "/Lib/site-packages", true},
+    {"CONDA_PREFIX", "/Library/bin", false},
+    {"CONDA_PREFIX", "/Lib/site-packages", true},
+#else
     {"CUDA_HOME", "/lib*", false},
     {"CUDA_PATH", "/lib*", false},
     {"VIRTUAL_ENV", "/lib/python3*/site-packages", true},
@@ -71,6 +103,7 @@ static const struct cuda_place {
     {NULL, "/opt/cuda/lib64", false},
     {"HOME", "/.local/lib/python3*/site-packages", true},
     {NULL, "/usr/local/lib/python3*/*-packages", true},
+#endif
 };
 
 static rush_cuda_search cuda_searches[RUSH_LIBRARY_END];
@@ -84,10 +117,40 @@ typedef struct cuda_attempt {
     bool saw_a_file;
 } cuda_attempt;
 
+#ifdef _WIN32
+static bool open_cuda_companion(void *user, const char *path) {
+    (void)user;
+    const char *reason;
+    return rush_shared_library_open(path, &reason) != NULL;
+}
+
+/* A DLL cannot say where its companions are, but finds those that are open already. */
+static void open_cuda_companions(const struct cuda_library_description *library, const char *path) {
+    char folder[RUSH_PATH_BYTES];
+    const char *end = strrchr(path, '/');
+    if (!end)
+        return;
+    rush_text text = rush_text_over(folder, sizeof folder);
+    rush_text_add(&text, "%.*s", (int)(end - path), path);
+    if (library == &cuda_libraries[RUSH_LIBRARY_NVRTC])
+        rush_find_path(folder, "/nvrtc-builtins64_*.dll", open_cuda_companion, NULL);
+    char *wheel = strstr(folder, "/cusolver/bin");
+    if (wheel) {
+        *wheel = '\0';
+        rush_find_path(folder, "/nvjitlink/bin/nvJitLink_*.dll", open_cuda_companion, NULL);
+        rush_find_path(folder, "/cusparse/bin/cusparse64_*.dll", open_cuda_companion, NULL);
+        rush_find_path(folder, "/cublas/bin/cublas64_*.dll", open_cuda_companion, NULL);
+    }
+}
+#endif
+
 static bool try_cuda_path(void *user, const char *path) {
     cuda_attempt *attempt = user;
     const struct cuda_library_description *library = attempt->library;
     attempt->saw_a_file = true;
+#ifdef _WIN32
+    open_cuda_companions(library, path);
+#endif
     if (!rush_library_load(path, "", "", library->symbols, library->symbol_count, library->table,
                            &attempt->tried))
         return false;
@@ -100,7 +163,7 @@ static bool try_cuda_folder(cuda_attempt *attempt, const char *root, const char 
     char rest[128];
     rush_text text = rush_text_over(rest, sizeof rest);
     if (wheels)
-        rush_text_add(&text, "%s/nvidia/%s/lib/%s", pattern, attempt->wheel, attempt->file);
+        rush_text_add(&text, "%s/nvidia/%s/%s", pattern, attempt->wheel, attempt->file);
     else
         rush_text_add(&text, "%s/%s", pattern, attempt->file);
     attempt->saw_a_file = false;
@@ -115,7 +178,7 @@ static bool try_cuda_folder(cuda_attempt *attempt, const char *root, const char 
 static bool try_beside_runtime(cuda_attempt *attempt) {
     char folder[RUSH_PATH_BYTES];
     memcpy(folder, cuda_searches[RUSH_LIBRARY_RUNTIME].path, sizeof folder);
-    char *wheel = strstr(folder, "/nvidia/cuda_runtime/lib/");
+    char *wheel = strstr(folder, "/nvidia/cuda_runtime/" CUDA_WHEEL_FOLDER "/");
     char *end = wheel ? wheel : strrchr(folder, '/');
     if (!end)
         return false;
@@ -128,7 +191,7 @@ bool rush_cuda_library_search(rush_cuda_library library, int major) {
     cuda_attempt attempt = {
         .library = &cuda_libraries[library],
         .file = cuda_libraries[library].files[major == 13],
-        .wheel = major == 13 ? "cu13" : cuda_libraries[library].wheel,
+        .wheel = major == 13 ? "cu13/" CUDA_13_WHEEL_FOLDER : cuda_libraries[library].wheel,
         .path = rush_text_over(search->path, sizeof search->path),
         .tried = {search->tried, sizeof search->tried, strlen(search->tried)},
     };

@@ -53,7 +53,12 @@ int64_t parse_count(const char *text, const char *what) {
 
 double seconds_when_done(rush_context *ctx) {
     CHECK(rush_synchronize(ctx));
+#ifdef _WIN32
+    /* There, this is the time on the wall. */
+    return (double)clock() / CLOCKS_PER_SEC;
+#else
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+#endif
 }

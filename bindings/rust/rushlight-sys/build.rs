@@ -86,10 +86,13 @@ mod bundled {
             .flag_if_supported("-fno-semantic-interposition")
             .compile("rushlight");
 
-        if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
-            for library in ["m", "dl", "pthread"] {
-                println!("cargo::rustc-link-lib={library}");
-            }
+        let libraries: &[&str] = match env::var("CARGO_CFG_TARGET_OS").as_deref() {
+            Ok("linux") => &["m", "dl", "pthread"],
+            Ok("windows") => &["advapi32"],
+            _ => &[],
+        };
+        for library in libraries {
+            println!("cargo::rustc-link-lib={library}");
         }
         println!("cargo::metadata=include={}", capi.join("include").display());
     }

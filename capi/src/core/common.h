@@ -9,7 +9,12 @@
 
 #include <rushlight/base.h>
 
-#define RUSH_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+/* To MinGW's gcc, plain `printf` means Microsoft's old dialect, which its C11 mode does not use. */
+#if defined(__MINGW32__) && !defined(__clang__)
+#define RUSH_PRINTF(index) __attribute__((format(gnu_printf, index, (index) + 1)))
+#else
+#define RUSH_PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
+#endif
 #define RUSH_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define RUSH_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define RUSH_LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))

@@ -6,14 +6,18 @@
 
 #define RUSH_PATH_BYTES 1024
 
-/* Calls `visit` on each existing path that is `root` followed by a match of the shell pattern,
- * until it returns true. Gives whether it did. */
+#ifdef _WIN32
+typedef void *rush_descriptor;
+typedef wchar_t rush_path_letter;
+#else
+typedef int rush_descriptor;
+typedef char rush_path_letter;
+#endif
+
+/* Calls `visit` on each existing path that is `root` followed by a match of the pattern, which
+ * begins with a slash and may hold stars, until it returns true. Gives whether it did. */
 bool rush_find_path(const char *root, const char *pattern,
                     bool (*visit)(void *user, const char *path), void *user);
-
-/* The contents of a regular file of 1 to `most` bytes, to free with rush_system_deallocate(), or
- * NULL. */
-void *rush_file_read(const char *path, size_t most, size_t *bytes);
 
 /* Creates or replaces a file, and any missing folders above it, for this user alone. Others who
  * open the path meanwhile get the old file or the new, never a mixture. */
@@ -27,7 +31,7 @@ bool rush_file_is_absent(int error);
 
 /* A regular file that is open for reading. */
 typedef struct rush_file {
-    int descriptor;
+    rush_descriptor descriptor;
     int64_t bytes;
 } rush_file;
 
@@ -37,12 +41,13 @@ int rush_file_read_at(const rush_file *file, int64_t offset, void *data, size_t 
 void rush_file_close(const rush_file *file);
 
 #define RUSH_LONG_PATH_BYTES 4096
+#define RUSH_DRAFT_NAME ".rushlight-%016llx.tmp"
 
 /* The new content of a file, written beside it until it is whole. */
 typedef struct rush_draft {
-    int descriptor;
+    rush_descriptor descriptor;
     uint64_t most_bytes;
-    char path[RUSH_LONG_PATH_BYTES], target[RUSH_LONG_PATH_BYTES];
+    rush_path_letter path[RUSH_LONG_PATH_BYTES], target[RUSH_LONG_PATH_BYTES];
 } rush_draft;
 
 /* Follows symbolic links, and takes over the owner and permissions of a file that exists. If this

@@ -2,10 +2,26 @@
 #ifndef RUSH_CORE_PLATFORM_H
 #define RUSH_CORE_PLATFORM_H
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 #include "core/common.h"
+
+#ifdef _WIN32
+/* An SRWLOCK, a CONDITION_VARIABLE or an INIT_ONCE, without the macros of <windows.h>. */
+typedef struct rush_windows_lock {
+    void *state;
+} rush_mutex, rush_condition, rush_once;
+typedef struct rush_thread {
+    void *(*function)(void *);
+    void *argument;
+} rush_thread;
+/* clang-format off */
+#define RUSH_MUTEX_INIT {NULL}
+#define RUSH_CONDITION_INIT {NULL}
+#define RUSH_ONCE_INIT {NULL}
+/* clang-format on */
+#else
+#include <pthread.h>
 
 typedef pthread_mutex_t rush_mutex;
 typedef pthread_cond_t rush_condition;
@@ -14,6 +30,7 @@ typedef pthread_t rush_thread;
 #define RUSH_MUTEX_INIT PTHREAD_MUTEX_INITIALIZER
 #define RUSH_CONDITION_INIT PTHREAD_COND_INITIALIZER
 #define RUSH_ONCE_INIT PTHREAD_ONCE_INIT
+#endif
 
 void rush_mutex_lock(rush_mutex *mutex);
 void rush_mutex_unlock(rush_mutex *mutex);
@@ -21,9 +38,13 @@ void rush_condition_wait(rush_condition *condition, rush_mutex *mutex);
 void rush_condition_wake_all(rush_condition *condition);
 void rush_run_once(rush_once *once, void (*function)(void));
 
-/* The thread starts with all signals blocked, so that the host's handlers never run on it. */
+/* The thread starts with all signals blocked, so that the host's handlers never run on it.
+ * `thread` must outlive it. Windows cannot wait for a thread while it unloads a DLL, so there this
+ * pins the library, and nothing is joined. */
 bool rush_thread_start(rush_thread *thread, void *(*function)(void *), void *argument);
+#ifndef _WIN32
 void rush_thread_join(rush_thread thread);
+#endif
 void rush_thread_yield(void);
 
 /* `function` runs in the child of every later fork. */
@@ -34,7 +55,7 @@ int rush_processor_count(void);
 
 int64_t rush_monotonic_nanoseconds(void);
 
-/* The variable's value; NULL if it is unset or empty. */
+/* The variable's value, in UTF-8 on Windows; NULL if it is unset or empty. */
 const char *rush_environment(const char *name);
 
 /* The default rush_allocate_fn and rush_deallocate_fn. */

@@ -6,8 +6,7 @@
 
 #ifdef _WIN32
 
-#define WIN32_LEAN_AND_MEAN
-#include <windows.h>
+#include "core/win32.h"
 
 bool rush_path_has_folder(const char *path) {
     return strpbrk(path, "/\\:") != NULL;
@@ -29,22 +28,18 @@ static const char *loading_error_text(DWORD code) {
 }
 
 void *rush_shared_library_open(const char *name, const char **reason) {
-    enum { CAPACITY = 4096 };
-    wchar_t given[CAPACITY], full[CAPACITY];
+    wchar_t wide[RUSH_LONG_PATH_BYTES];
     /* Windows searches for any path that is not absolute. */
     const bool exact = rush_path_has_folder(name);
-    DWORD length = MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, name, -1, given, CAPACITY);
-    if (length > 0 && exact)
-        length = GetFullPathNameW(given, CAPACITY, full, NULL);
-    if (length == 0 || length >= CAPACITY) {
+    if (exact ? rush_wide_path(name, wide) != 0
+              : !MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, name, -1, wide, MAX_PATH)) {
         *reason = "the path is too long, or is not UTF-8";
         return NULL;
     }
     /* Otherwise a damaged file opens a dialog. */
     DWORD mode;
     SetThreadErrorMode(SEM_FAILCRITICALERRORS, &mode);
-    HMODULE library =
-        LoadLibraryExW(exact ? full : given, NULL, exact ? LOAD_WITH_ALTERED_SEARCH_PATH : 0);
+    HMODULE library = LoadLibraryExW(wide, NULL, exact ? LOAD_WITH_ALTERED_SEARCH_PATH : 0);
     if (!library)
         *reason = loading_error_text(GetLastError());
     SetThreadErrorMode(mode, NULL);

@@ -123,6 +123,7 @@ static void watch_for_forks(void) {
     rush_after_fork(forget_threads);
 }
 
+#ifndef _WIN32
 /* Workers must be gone before the library's code is unloaded. If a loop is running, the process is
  * exiting under another thread's feet, and the workers will end with it. */
 __attribute__((destructor)) static void stop_threads(void) {
@@ -134,6 +135,7 @@ __attribute__((destructor)) static void stop_threads(void) {
     for (int i = 0; i < pool->started; i++)
         rush_thread_join(pool->workers[i]);
 }
+#endif
 
 void rush_parallel_run(int threads, int64_t count, int64_t grain, rush_range_fn range, void *user) {
     static rush_once fork_watch = RUSH_ONCE_INIT;

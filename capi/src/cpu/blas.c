@@ -164,6 +164,8 @@ static bool find_blas(rush_text *tried) {
     rush_text text = rush_text_over(path, sizeof path);
 #ifdef __APPLE__
     rush_text_add(&text, "%s/lib/libopenblas.0.dylib", conda);
+#elif defined(_WIN32)
+    rush_text_add(&text, "%s/Library/bin/openblas.dll", conda);
 #else
     rush_text_add(&text, "%s/lib/libopenblas.so.0", conda);
 #endif

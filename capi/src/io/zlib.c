@@ -28,7 +28,13 @@ static void open_zlib(void) {
         {"deflateReset", offsetof(zlib_functions, reset[1]), false},
         {"inflate", offsetof(zlib_functions, run[0]), false},
         {"deflate", offsetof(zlib_functions, run[1]), false}};
-    static const char *const usual[] = {"libz.so.1", "libz.1.dylib", "libz.so"};
+#if defined(_WIN32)
+    static const char *const usual[] = {"zlib1.dll", "zlib.dll", "z.dll"};
+#elif defined(__APPLE__)
+    static const char *const usual[] = {"libz.1.dylib"};
+#else
+    static const char *const usual[] = {"libz.so.1", "libz.so"};
+#endif
     const char *chosen = rush_environment("RUSHLIGHT_ZLIB");
     rush_text tried = rush_text_over(zlib_tried, sizeof zlib_tried);
     for (int i = 0; i < (chosen ? 1 : RUSH_LENGTH(usual)) && !zlib_is_open; i++)

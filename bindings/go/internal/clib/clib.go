@@ -8,11 +8,12 @@ package clib
 // the time of describing them to a debugger.
 
 /*
-#cgo CFLAGS: -O2 -g0 -std=c11 -D_GNU_SOURCE -fvisibility=hidden
+#cgo CFLAGS: -O2 -g0 -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -fvisibility=hidden
 #cgo CFLAGS: -I${SRCDIR}/../../../../capi -I${SRCDIR}/../../../../capi/src
 #cgo CFLAGS: -I${SRCDIR}/../../../../capi/include
 #cgo 386 CFLAGS: -msse2 -mfpmath=sse
-#cgo LDFLAGS: -lm
+#cgo !windows LDFLAGS: -lm
+#cgo windows LDFLAGS: -ladvapi32
 #cgo linux LDFLAGS: -ldl
 */
 import "C"

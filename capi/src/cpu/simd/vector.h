@@ -17,6 +17,32 @@
 #include <arm_neon.h>
 #endif
 
+/* Before version 19, clang-cl leaves out the levels that the command line does not enable. */
+#if defined(RUSH_SIMD_X86) && defined(_MSC_VER) && __clang_major__ < 19
+/* clang-format off */
+#include <smmintrin.h>
+#include <avxintrin.h>
+#include <avx2intrin.h>
+#include <fmaintrin.h>
+#include <f16cintrin.h>
+#include <avx512fintrin.h>
+#include <avx512vlintrin.h>
+#include <avx512bwintrin.h>
+#include <avx512dqintrin.h>
+/* clang-format on */
+#endif
+
+/* On 64-bit Windows gcc aligns its stack to 16 bytes, yet spills wider vectors with moves that need
+ * more (its bug 54412). cgo allows no flag for that, so macros of the assembler swap the moves. */
+#if defined(__MINGW64__) && defined(__x86_64__) && !defined(__clang__)
+#define SWAP_MOVE(aligned, unaligned)                                                              \
+    ".macro " aligned " operands:vararg\n" unaligned " \\operands\n.endm\n"
+__asm__(SWAP_MOVE("vmovaps", "vmovups") SWAP_MOVE("vmovapd", "vmovupd")
+            SWAP_MOVE("vmovdqa", "vmovdqu") SWAP_MOVE("vmovdqa32", "vmovdqu32")
+                SWAP_MOVE("vmovdqa64", "vmovdqu64"));
+#undef SWAP_MOVE
+#endif
+
 #define SIMD_PLAIN 0
 #define SIMD_NEON 1
 #define SIMD_AVX2 2

@@ -1,7 +1,10 @@
+/* core/platform.h on Linux, macOS and their kin. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): the C library's own switch */
 #endif
 #include "core/platform.h"
+
+#ifndef _WIN32
 
 #include <fcntl.h>
 #include <fenv.h>
@@ -170,3 +173,5 @@ void rush_system_deallocate(void *user, void *memory, size_t bytes) {
     (void)bytes;
     free(memory);
 }
+
+#endif

@@ -1,3 +1,4 @@
+/* core/files.h on Linux, macOS and their kin. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): the C library's own switch */
 #endif
@@ -5,6 +6,8 @@
 #define _FILE_OFFSET_BITS 64 /* NOLINT(bugprone-reserved-identifier): likewise */
 #endif
 #include "core/files.h"
+
+#ifndef _WIN32
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +20,8 @@
 
 #include "core/hash.h"
 #include "core/platform.h"
+
+_Static_assert(sizeof(off_t) == 8, "compiled as one file, Rushlight needs -D_FILE_OFFSET_BITS=64");
 
 bool rush_find_path(const char *root, const char *pattern,
                     bool (*visit)(void *user, const char *path), void *user) {
@@ -113,23 +118,6 @@ void rush_file_close(const rush_file *file) {
     close(file->descriptor);
 }
 
-void *rush_file_read(const char *path, size_t most, size_t *bytes) {
-    rush_file file;
-    if (rush_file_open(path, &file) != 0)
-        return NULL;
-    char *data = NULL;
-    if (file.bytes > 0 && (uint64_t)file.bytes <= most) {
-        *bytes = (size_t)file.bytes;
-        data = rush_system_allocate(NULL, *bytes, 16);
-        if (data && rush_file_read_at(&file, 0, data, *bytes) != 0) {
-            rush_system_deallocate(NULL, data, *bytes);
-            data = NULL;
-        }
-    }
-    rush_file_close(&file);
-    return data;
-}
-
 static void make_parent_folders(char *path) {
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
@@ -184,7 +172,7 @@ static int create_draft(rush_draft *draft, mode_t mode) {
     for (uint64_t attempt = 0; attempt < 100 && error == EEXIST; attempt++) {
         const uint64_t unique[] = {(uint64_t)rush_monotonic_nanoseconds(), (uint64_t)getpid()};
         char name[40];
-        snprintf(name, sizeof name, ".rushlight-%016llx.tmp",
+        snprintf(name, sizeof name, RUSH_DRAFT_NAME,
                  (unsigned long long)rush_hash(attempt, unique, sizeof unique));
         memcpy(draft->path, draft->target, strlen(draft->target) + 1);
         if (replace_last_name(draft->path, name) != 0)
@@ -254,3 +242,5 @@ void rush_draft_discard(const rush_draft *draft) {
     close(draft->descriptor);
     unlink(draft->path);
 }
+
+#endif

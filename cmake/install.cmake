@@ -17,7 +17,7 @@ install(FILES ${PROJECT_BINARY_DIR}/RushlightConfigVersion.cmake DESTINATION ${p
 
 set(pkgconfig_folder ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
 file(RELATIVE_PATH pkgconfig_to_include ${pkgconfig_folder} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-list(TRANSFORM system_libraries REPLACE "^([^-])" "-l\\1" OUTPUT_VARIABLE pkgconfig_private)
+list(TRANSFORM system_libraries REPLACE "^([^-].*)" "-l\\1" OUTPUT_VARIABLE pkgconfig_private)
 list(JOIN pkgconfig_private " " pkgconfig_private)
 configure_file(cmake/rushlight.pc.in rushlight.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/rushlight.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -135,6 +135,7 @@ def max_pooling(bench: Bench) -> Case:
         our_side(bench, "max_pool2d", [x], [2, 2, ffi.NULL], seed),
         pytorch_sides(bench, "max_pool2d", [x], dict(kernel_size=2), seed),
         checker([y, spread(seed) * (x == spread(y))]),
+        traffic=2 * (x.nbytes + y.nbytes),
     )
 
 

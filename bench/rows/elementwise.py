@@ -86,7 +86,8 @@ def exponential(bench: Bench) -> Case:
         return calls(partial(np.exp, peers.aligned(array), out=peers.aligned(array)))
 
     ours = compiled("exp_loop", bench.ctx, t, result=lambda: bench.ctx.exp(t).numpy())
-    return Case(ours, {"libtorch": libtorch, "NumPy": numpy}, close_to(np.exp, [array]))
+    sides = {"libtorch": libtorch, "NumPy": numpy}
+    return Case(ours, sides, close_to(np.exp, [array]), traffic=2 * array.nbytes)
 
 
 def add(count: int, bench: Bench) -> Case:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 import peers
-from harness import CLIFF, Bench, Case, Row, Side, calls, compiled
+from capi import Context
+from harness import CLIFF, Amount, Bench, Case, Row, Side, calls, compiled
 from rows import svd
 from rows.gemm import check_rows
 
@@ -51,6 +52,19 @@ def tenfold(
     return Case(calls(whole), {"ten of the usual size": tenths}, lambda found: check(a, found))
 
 
+def tenfold_memory(name: str, shape: tuple[int, ...], options: list[Any], bench: Bench) -> Amount:
+    """The most that a fresh context holds: the input, the results and all work space."""
+
+    def peak(times: int) -> int:
+        usual = [bench.size(size, min(size, 6)) for size in shape]
+        ctx: Any = Context(bench.device)
+        getattr(ctx, name)(bench.rng.uniform(-1, 1, [times * usual[0], *usual[1:]]), *options)
+        return int(ctx.stats().peak_bytes)
+
+    found = peak(10)
+    return Amount(None if bench.untimed else found, {"ten times the usual": lambda: 10 * peak(1)})
+
+
 def check_svd(a: np.ndarray, found: list[Any]) -> None:
     svd.check(a, [t.numpy() for t in found[:3]])
 
@@ -63,15 +77,20 @@ def check_exp(a: np.ndarray, found: Any) -> None:
     np.testing.assert_allclose(found.numpy(), np.exp(a), rtol=1e-14)
 
 
-def scaling(name: str, shape: tuple[int, ...], check: Callable[..., None], *options: Any) -> Row:
+def scaling(
+    name: str, shape: tuple[int, ...], check: Callable[..., None], *options: Any
+) -> list[Row]:
     title = f"{name} f64, ten times {'x'.join(map(str, shape))}"
-    return Row(title, partial(tenfold, name, shape, list(options), check), CLIFF)
+    return [
+        Row(title, partial(tenfold, name, shape, list(options), check), CLIFF),
+        Row(f"{title}, peak memory", partial(tenfold_memory, name, shape, list(options))),
+    ]
 
 
 ROWS = [
     Row("Our threads and OpenBLAS's in turn", alternating, CLIFF),
-    scaling("svd", (100000, 3, 3), check_svd, None),
-    scaling("svd", (100000, 64), check_svd, None),
-    scaling("sum", (4096, 1024), check_sum, [0], 0),
-    scaling("exp", (4096, 1024), check_exp),
+    *scaling("svd", (100000, 3, 3), check_svd, None),
+    *scaling("svd", (100000, 64), check_svd, None),
+    *scaling("sum", (4096, 1024), check_sum, [0], 0),
+    *scaling("exp", (4096, 1024), check_exp),
 ]

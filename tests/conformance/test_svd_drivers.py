@@ -114,6 +114,17 @@ def test_small_matrices_with_info_need_no_wait(ctx, rng, shape):
     assert simulator_count("host_waits") == before
 
 
+@pytest.mark.simulator
+@pytest.mark.parametrize("shape", [(50, 3, 3), (70, 70), (400, 40)], ids=str)
+def test_a_warm_loop_does_not_call_the_allocator(ctx, rng, shape):
+    a = ctx.tensor(sample(rng, shape, np.float64))
+    calls = []
+    for _ in range(3):
+        ctx.svd(a, None)
+        calls.append(simulator_count("allocation_calls"))
+    assert calls[1] == calls[2] > 0
+
+
 @pytest.mark.cuda
 def test_sizes_past_cusolver_are_refused(ctx):
     with fails("UNSUPPORTED", "[16385, 16385]", "cuSOLVER"):

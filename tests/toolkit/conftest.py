@@ -14,9 +14,6 @@ def pytest_addoption(parser):
         action="store_true",
         help="compile every recorded program for every target, and not a sample",
     )
-    parser.addoption(
-        "--spills", action="store_true", help="also fail for a kernel that spills registers"
-    )
 
 
 @pytest.fixture(scope="session")

@@ -37,8 +37,8 @@ class Nvrtc:
         # NVRTC 13 keeps a cache of its own.
         self.options = ["--ptxas-options=-v", *["--no-cache"] * (major >= 13)]
 
-    def errors(self, source, options, architecture, spills=False):
-        """What went wrong if the source does not compile to a cubin, or, if asked, what spills."""
+    def errors(self, source, options, architecture):
+        """Why the source does not compile to a cubin, or which of its kernels spill registers."""
         nvrtc, program, size = self.library, ctypes.c_void_p(), ctypes.c_size_t()
         assert (
             nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.encode(), None, 0, None, None)
@@ -54,8 +54,6 @@ class Nvrtc:
         nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
         if code:
             return f"error {code}: {log.value.decode()[:1500]}"
-        if not spills:
-            return ""
         report = re.findall(
             r"properties for (\w+)\n.* (\d+) bytes spill stores", log.value.decode()
         )
@@ -126,11 +124,9 @@ def test_real_nvrtc_compiles_them(programs, compilers, request):
     else:
         work = sample_of(programs, targets)
 
-    spills = request.config.getoption("--spills")
-
     def attempt(program, target):
         nvrtc, architecture = target
-        errors = nvrtc.errors(program.source, program.options, architecture, spills)
+        errors = nvrtc.errors(program.source, program.options, architecture)
         where = f"{program.pieces[-1]}, NVRTC {nvrtc.major}, sm_{architecture}"
         return errors and f"{where}, {program.variant[:200]}\n{errors}"
 

@@ -60,6 +60,9 @@ format:
 baselines:
 	@tools/setup test
 	$(PYTHON) tests/support/c_interface.py
+	$(CONFIGURE_ALL)
+	$(COMPILE) --target rushlight_python rushlight_lua5.4
+	RUSHLIGHT_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/support/script_interfaces.py
 
 # ARGS goes to bench/run.py, as in: make bench ARGS=svd
 bench:

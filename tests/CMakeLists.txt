@@ -29,6 +29,7 @@ target_include_directories(unload PRIVATE ${PROJECT_SOURCE_DIR}/capi/include)
 target_link_libraries(unload PRIVATE ${CMAKE_DL_LIBS})
 rushlight_pytest(package package)
 rushlight_pytest(abi.c abi/test_c.py)
+rushlight_pytest(abi.scripts abi/test_python_and_lua.py)
 # What was written for earlier releases also compiles with today's headers.
 file(GLOB released_sources abi/releases/*/*.c)
 add_library(released_sources OBJECT ${released_sources})

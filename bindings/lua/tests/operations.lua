@@ -56,6 +56,7 @@ end
 
 function T.test_factorizations()
   local a = f64 {{3, 0}, {4, 5}}
+  near(a:cond(), 3)
   local u, s, vh = a:svd()
   near({s, (u * s):matmul(vh)}, {{math.sqrt(45), math.sqrt(5)}, {{3, 0}, {4, 5}}})
   u, s, vh = a:svd {u = false, vh = false}

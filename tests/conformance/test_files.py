@@ -131,7 +131,7 @@ def test_inconsistent_files(ctx):
         (safetensors_file({"a": entry(1 << 40, 0, 2)}, b"ab"), "truncated"),
         (safetensors_file({"a": entry(1, 1, 2)}, b"ab"), "no tensor"),
         (npz.replace(struct.pack("<f", 5), struct.pack("<f", 6)), "checksum"),
-        (bytes(bomb), "shorter"),
+        (bytes(bomb), "left over"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         (b'{\n  "weight_map": {}\n}', "index of shards"),
         (npz.replace(b".npy", b".bin"), "unpack it"),

@@ -146,7 +146,7 @@ def test_structures_out_of_proportion(ctx):
         load(ctx, saved(doubled))
     with fails("UNSUPPORTED", "nested"):
         load(ctx, saved(deep))
-    with fails("FORMAT", "proportion"):
+    with fails("FORMAT", "damaged"):
         load(ctx, b"\x80\2Nr\xff\xff\xff\x7f.")
     with fails("FORMAT", "outside its storage"):
         load(ctx, saved(torch.ones(9)[:7], False).replace(b"K\x07\x85", b"K\x0a\x85"))

@@ -3,7 +3,7 @@
 #include "io/checkpoint.h"
 
 #define CHECKPOINT_MOST_DEPTH 200
-/* What a visit costs the budget, which so ends a walk through values that are shared many times. */
+/* What a visit costs the budget, since a compressed pickle is larger than its file. */
 #define CHECKPOINT_VISIT_BYTES 16
 
 static const char *maker_name(const rush_pickled *value) {
@@ -274,6 +274,9 @@ static rush_status walk_value(rush_checkpoint *checkpoint, rush_pickled *value) 
 
 rush_status rush_walk_checkpoint(rush_checkpoint *checkpoint, rush_pickled *value) {
     RUSH_TRY(rush_reader_charge(checkpoint->reader, CHECKPOINT_VISIT_BYTES));
+    if (checkpoint->visits_left-- == 0)
+        return rush_bad_file(checkpoint->reader,
+                             "it repeats its values out of all proportion to its pickle's size");
     /* A link back to a parent, as configuration objects have, holds nothing new. */
     if (value->visiting)
         return RUSH_OK;

@@ -17,6 +17,7 @@ typedef struct rush_checkpoint {
     char *name;
     size_t name_length;
     int depth;
+    int64_t visits_left;
     /* The length of the name of the outermost torch.nn.Module around it, plus 1; else 0. */
     size_t module_end;
 } rush_checkpoint;

@@ -5,7 +5,7 @@
 /* What a file's structure may take: see docs/files.md. */
 static int64_t budget_of_file(int64_t bytes) {
     bytes = rush_min64(bytes, INT64_MAX >> 9);
-    return rush_min64((16 << 20) + 128 * bytes, ((int64_t)4 << 30) + 4 * bytes);
+    return rush_min64((128 << 20) + 128 * bytes, ((int64_t)4 << 30) + 4 * bytes);
 }
 
 static rush_status read_archive(rush_reader *reader) {

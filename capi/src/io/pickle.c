@@ -212,6 +212,9 @@ static rush_status use_top_pickled(pickle_machine *machine, int instruction, int
         RUSH_TRY(push_pickled(machine, &(rush_pickled){RUSH_PICKLED_PERSISTENT, .arguments = top}));
         return append_pickled(machine->reader, machine->persistent, peek_pickled(machine, 0));
     default:
+        /* Python numbers the memo in order. */
+        if (number > machine->stream->at)
+            return bad_pickle(machine);
         RUSH_TRY(lengthen_pickled(machine->reader, &machine->memo, number + 1));
         /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the memo was just lengthened */
         machine->memo.items[number] = top;

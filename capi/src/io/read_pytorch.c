@@ -4,6 +4,10 @@
 #include "io/checkpoint.h"
 
 #define STORAGE_KEY_BYTES 128
+/* A value takes a byte of the pickle or more, so only one that is shared can be met more often.
+ * Unlike the reader's budget, this does not grow with the weights beside the pickle. */
+#define CHECKPOINT_FREE_VISITS (1 << 18)
+#define CHECKPOINT_VISITS_PER_BYTE 2
 
 /* One reading of a storage. Only tensors that differ in type or in sign need another. */
 typedef struct storage_reading {
@@ -52,7 +56,10 @@ static rush_status read_checkpoint_pickle(rush_checkpoint *checkpoint, rush_stre
     rush_reader *reader = checkpoint->reader;
     rush_pickled references = {.kind = RUSH_PICKLED_LIST};
     RUSH_TRY(rush_reader_allocate(reader, RUSH_CHECKPOINT_NAME_BYTES, 1, &checkpoint->name));
+    const int64_t start = stream->at;
     RUSH_TRY(rush_unpickle(stream, &references, root));
+    checkpoint->visits_left =
+        CHECKPOINT_FREE_VISITS + CHECKPOINT_VISITS_PER_BYTE * (stream->at - start);
     RUSH_TRY(rush_reader_names(reader, references.count, &checkpoint->storages));
     for (int64_t i = 0; i < references.count; i++) {
         storage_reference reference;

@@ -118,8 +118,10 @@ typedef struct safetensors_header {
 } safetensors_header;
 
 static rush_status bad_safetensors_header(const safetensors_header *header) {
-    return rush_bad_file(header->reader, "its safetensors header is malformed at byte %lld",
-                         (long long)(header->at - header->start + 8));
+    return rush_bad_file(header->reader,
+                         "its safetensors header is malformed, or nests more than %d deep, at byte "
+                         "%lld",
+                         JSON_MOST_DEPTH, (long long)(header->at - header->start + 8));
 }
 
 static bool scan_safetensors_entry(char **at, safetensors_entry *entry) {

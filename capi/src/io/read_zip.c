@@ -3,9 +3,6 @@
 #include "io/zip.h"
 #include "io/zlib.h"
 
-/* An entry that claims to grow more than this is unpacked once for trial, before it gets memory. */
-#define ZIP_TRUSTED_RATIO 8
-
 static rush_status bad_zip_directory(rush_reader *reader) {
     return rush_bad_file(reader, "its zip directory is damaged");
 }
@@ -136,31 +133,24 @@ rush_status rush_read_zip(rush_reader *reader, rush_names *entries) {
     return rush_reader_check_extents(reader, extents, count);
 }
 
-static rush_status try_unpacking(rush_stream stream) {
-    uint8_t discarded[8192];
-    RUSH_TRY(rush_zlib_begin(stream.reader->ctx, false, &stream.reader->inflater));
-    while (stream.left > 0)
-        RUSH_TRY(rush_stream_read(&stream, discarded, rush_min64(stream.left, sizeof discarded)));
-    return RUSH_OK;
-}
-
 rush_status rush_open_zip_entry(rush_reader *reader, const rush_zip_entry *entry,
                                 rush_stream *stream) {
     *stream = rush_stream_at(reader, entry->data_offset);
     stream->left = entry->bytes;
-    stream->compressed = entry->method == RUSH_ZIP_DEFLATED;
+    const bool compressed = entry->method == RUSH_ZIP_DEFLATED;
+    stream->unpacked_bytes = entry->bytes;
+    stream->packed_start = entry->data_offset;
     stream->packed_end = entry->data_offset + entry->packed_bytes;
     stream->expected_crc = entry->crc;
     /* PyTorch can be told to leave the checksums zero. */
-    stream->checked = entry->crc != 0 || stream->compressed ? entry->name : NULL;
-    if (entry->flags & RUSH_ZIP_ENCRYPTED ||
-        (entry->method != RUSH_ZIP_STORED && !stream->compressed))
+    stream->checked = entry->crc != 0 || compressed ? entry->name : NULL;
+    if (entry->flags & RUSH_ZIP_ENCRYPTED || (entry->method != RUSH_ZIP_STORED && !compressed))
         return rush_fail(reader->ctx, RUSH_ERR_UNSUPPORTED,
                          "\"%s\" is encrypted, or compressed by another method than deflate",
                          entry->name);
-    if (!stream->compressed)
+    if (!compressed)
         return RUSH_OK;
-    if (entry->bytes / ZIP_TRUSTED_RATIO > entry->packed_bytes)
-        RUSH_TRY(try_unpacking(*stream));
-    return rush_zlib_begin(reader->ctx, false, &reader->inflater);
+    RUSH_TRY(rush_zlib_begin(reader->ctx, false, &reader->inflater));
+    stream->inflater = reader->inflater;
+    return RUSH_OK;
 }

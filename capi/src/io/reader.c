@@ -61,7 +61,8 @@ static rush_status admit_name(rush_reader *reader, const rush_names *names, cons
         return rush_bad_file(reader, "the name of an entry is not UTF-8");
     if (rush_names_find(names, name))
         return rush_bad_file(reader, "two entries are called \"%s\"", name);
-    return rush_reader_charge(reader, bytes + (int64_t)length + 2 * RUSH_ALIGNMENT);
+    /* The name and the value are each aligned, and the table grows by doubling. */
+    return rush_reader_charge(reader, bytes + (int64_t)length + 4 * RUSH_ALIGNMENT);
 }
 
 rush_status rush_reader_add_tensor(rush_reader *reader, const char *name, const rush_tensor *t) {

@@ -27,7 +27,7 @@ typedef struct rush_reader {
     /* The rest is made on first need. The window serves small reads of a file. */
     uint8_t *window;
     int64_t window_start, window_end;
-    struct rush_zlib_stream *inflater;
+    struct rush_zlib_stream *inflater, *trial_inflater;
     /* For elements on their way to a GPU. */
     void *staging;
     int64_t staging_bytes;
@@ -87,9 +87,10 @@ typedef struct rush_stream {
     const uint8_t *memory;
     /* The next byte there, and how many the stream has yet to give. */
     int64_t at, left;
-    /* Compressed bytes end at `packed_end`. One such stream is read at a time. */
-    bool compressed;
-    int64_t packed_end;
+    /* NULL unless the bytes are compressed. Then they lie from `packed_start` to `packed_end`, and
+     * claim to give `unpacked_bytes`. One such stream is read at a time. */
+    struct rush_zlib_stream *inflater;
+    int64_t packed_start, packed_end, unpacked_bytes;
     /* The zip entry's name, if its checksum is to be compared when the last byte is read. */
     const char *checked;
     uint32_t crc, expected_crc;

@@ -9,6 +9,8 @@
 /* A piece is still in the processor's cache when its checksum is taken. */
 #define STREAM_PIECE_BYTES (256 << 10)
 #define STREAM_UPLOAD_BYTES (8 << 20)
+/* A tensor that claims to grow more than this is unpacked once for trial, before it gets memory. */
+#define STREAM_TRUSTED_RATIO 8
 
 rush_status rush_stream_expect(const rush_stream *stream, uint64_t bytes) {
     if (bytes <= (uint64_t)stream->left)
@@ -87,7 +89,7 @@ static rush_status read_stored(rush_stream *stream, void *data, int64_t bytes) {
 }
 
 static rush_status read_compressed(rush_stream *stream, uint8_t *data, int64_t bytes) {
-    rush_zlib_stream *zlib = stream->reader->inflater;
+    rush_zlib_stream *zlib = stream->inflater;
     while (bytes > 0) {
         if (zlib->avail_in == 0 && stream->at < stream->packed_end) {
             const int64_t packed = rush_min64(stream->packed_end - stream->at, sizeof zlib->buffer);
@@ -115,8 +117,8 @@ rush_status rush_stream_read(rush_stream *stream, void *data, int64_t bytes) {
     RUSH_TRY(rush_stream_expect(stream, (uint64_t)bytes));
     if (bytes == 0)
         return RUSH_OK;
-    RUSH_TRY(stream->compressed ? read_compressed(stream, data, bytes)
-                                : read_stored(stream, data, bytes));
+    RUSH_TRY(stream->inflater ? read_compressed(stream, data, bytes)
+                              : read_stored(stream, data, bytes));
     stream->left -= bytes;
     if (stream->left == 0 && stream->checked && stream->crc != stream->expected_crc)
         return rush_bad_file(stream->reader, "\"%s\" is damaged: its checksum is wrong",
@@ -156,11 +158,34 @@ static rush_status read_elements(rush_stream *stream, rush_dtype dtype, int stor
     return RUSH_OK;
 }
 
+/* That a compressed stream really has the `bytes` of its tensor. */
+static rush_status try_unpacking(rush_stream trial, int64_t bytes) {
+    rush_reader *reader = trial.reader;
+    /* What passes the context's limit is about to be refused, and must not cost time first. */
+    const size_t limit = reader->ctx->pool->sides[reader->ctx->device != NULL].limit;
+    if (bytes / STREAM_TRUSTED_RATIO <= trial.packed_end - trial.packed_start ||
+        (limit && (uint64_t)bytes > limit))
+        return RUSH_OK;
+    RUSH_TRY(rush_zlib_begin(reader->ctx, false, &reader->trial_inflater));
+    trial.inflater = reader->trial_inflater;
+    trial.at = trial.packed_start;
+    trial.left = trial.unpacked_bytes;
+    trial.crc = 0;
+    uint8_t discarded[8192];
+    while (trial.left > 0)
+        RUSH_TRY(rush_stream_read(&trial, discarded, rush_min64(trial.left, sizeof discarded)));
+    return RUSH_OK;
+}
+
 rush_status rush_stream_tensor(rush_stream *stream, rush_dtype dtype, const rush_shape *shape,
                                int stored, rush_tensor **out) {
     rush_context *ctx = stream->reader->ctx;
+    int64_t count;
+    RUSH_TRY(rush_count_elements(ctx, dtype, shape->rank, shape->sizes, &count));
+    const int64_t bytes = count * rush_element_size(dtype);
+    if (stream->inflater)
+        RUSH_TRY(try_unpacking(*stream, bytes));
     RUSH_TRY(rush_tensor_new(ctx, dtype, shape->rank, shape->sizes, out));
-    const int64_t bytes = (int64_t)rush_tensor_bytes(*out);
     if (!ctx->device)
         return read_elements(stream, dtype, stored, (*out)->data, bytes);
 

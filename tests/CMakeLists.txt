@@ -35,9 +35,13 @@ file(GLOB released_sources abi/releases/*/*.c)
 add_library(released_sources OBJECT ${released_sources})
 target_link_libraries(released_sources PRIVATE Rushlight::rushlight)
 
-# Only compiled, so that it stays right: tests/fuzz/run builds and runs it.
-add_library(fuzz_target OBJECT fuzz/fuzz.c)
-target_link_libraries(fuzz_target PRIVATE Rushlight::rushlight)
+add_subdirectory(fuzz)
+add_executable(parse limits/parse.c)
+target_link_libraries(parse PRIVATE Rushlight::rushlight)
+rushlight_pytest(limits.brief limits "PYTEST_ADDOPTS=-k 'not at_scale'")
+rushlight_pytest(limits.long limits "PYTEST_ADDOPTS=-k at_scale")
+rushlight_long(limits.long)
+
 add_test(NAME unit.cpu COMMAND unit_tests)
 rushlight_pytest(conformance.cpu conformance)
 rushlight_pytest(pytorch.cpu pytorch)

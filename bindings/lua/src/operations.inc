@@ -568,6 +568,12 @@ static const parameter like_matrix_norm[] = {
     {"out", RESULT, SLOT(2), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
     {"info", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 0, NULL},
     {0}};
+static const parameter like_cond[] = {
+    {"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
+    {"norm", CHOICE, SLOT(1), OPTIONAL, 0, 2, rush_norm_kind_choices},
+    {"out", RESULT, SLOT(2), NAMED | OPTIONAL | ALWAYS, 0, 1, NULL},
+    {"info", RESULT, SLOT(3), NAMED | OPTIONAL, 0, 0, NULL},
+    {0}};
 static rush_status call_like_trace(any_function f, rush_context *ctx, slot *a) {
     return ((__typeof__(rush_trace) *)f)(ctx, a[0].pointer, a[1].int64, a[2].pointer);
 }
@@ -800,7 +806,7 @@ static rush_status call_like_triangular_solve(any_function f, rush_context *ctx,
 static const parameter like_triangular_solve[] = {
     {"a", TENSOR, SLOT(0), 0, 0, 0, NULL},
     {"b", TENSOR, SLOT(1), 0, 0, 0, NULL},
-    {"upper", FLAG, SLOT(2), OPTIONAL, 0, 0, NULL},
+    {"upper", FLAG, SLOT(2), 0, 0, 0, NULL},
     {"unit_diagonal", FLAG, SLOT(3), OPTIONAL, 0, 0, NULL},
     {"", OPTIONS, SLOT(4), NAMED, sizeof(rush_solve_options), 0, NULL},
     {"adjoint", FLAG, FIELD(rush_solve_options, adjoint), OPTIONAL | NAMED, 0, 0, NULL},
@@ -1085,7 +1091,7 @@ static const operation operations[] = {
     {"tensordot", (any_function)rush_tensordot, call_like_tensordot, like_tensordot, 0, false},
     {"matrix_norm", (any_function)rush_matrix_norm, call_like_matrix_norm, like_matrix_norm, 0,
      false},
-    {"cond", (any_function)rush_cond, call_like_matrix_norm, like_matrix_norm, 0, false},
+    {"cond", (any_function)rush_cond, call_like_matrix_norm, like_cond, 0, false},
     {"trace", (any_function)rush_trace, call_like_trace, like_trace, 0, false},
     {"sgd_step", (any_function)rush_sgd_step, call_like_sgd_step, like_sgd_step, 0, true},
     {"adam_step", (any_function)rush_adam_step, call_like_adam_step, like_adam_step, 0, true},

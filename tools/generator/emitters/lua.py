@@ -65,6 +65,7 @@ DEFAULTS: dict[str, float | str | None] = {
         "random_bernoulli.dtype": 1,
         "cast.dtype": "needed",
     },
+    **{"triangular_solve.upper": "needed", "cond.norm": 2},
 }
 FIELD_DEFAULTS = {"beta1": 0.9, "beta2": 0.999}
 

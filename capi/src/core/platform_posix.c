@@ -4,6 +4,8 @@
 #endif
 #include "core/platform.h"
 
+#include "core/fork.h"
+
 #ifndef _WIN32
 
 #include <fcntl.h>
@@ -73,6 +75,9 @@ void rush_thread_yield(void) {
 void rush_after_fork(void (*function)(void)) {
     pthread_atfork(NULL, NULL, function);
 }
+void rush_around_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
+    pthread_atfork(before, in_parent, in_child);
+}
 
 void rush_spinlock_wait(rush_spinlock *lock) {
     for (int spins = 0; atomic_load_explicit(lock, memory_order_relaxed); spins++) {
@@ -87,9 +92,11 @@ void rush_spinlock_wait(rush_spinlock *lock) {
 }
 
 #ifdef __linux__
+#define CGROUP_PATH_BYTES 1024
+
 /* Reads the start of `folder`/`name` as text, which is empty if there is no such file. */
 static void read_small_file(const char *folder, const char *name, char *text, size_t capacity) {
-    char path[640];
+    char path[CGROUP_PATH_BYTES + 32];
     snprintf(path, sizeof path, "%s/%s", folder, name);
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     const ssize_t length = file < 0 ? 0 : read(file, text, capacity - 1);
@@ -99,29 +106,39 @@ static void read_small_file(const char *folder, const char *name, char *text, si
 }
 
 /* A quota of "max" or -1, or no file, parses as no limit. */
-static int64_t within_quota(int64_t processors, int64_t quota, int64_t period) {
+static int64_t within_quota(int64_t processors, const char *folder, int version) {
+    char text[64], *rest;
+    read_small_file(folder, version == 1 ? "cpu.cfs_quota_us" : "cpu.max", text, sizeof text);
+    const int64_t quota = strtoll(text, &rest, 10);
+    if (version == 1)
+        read_small_file(folder, "cpu.cfs_period_us", rest = text, sizeof text);
+    const int64_t period = strtoll(rest, NULL, 10);
     return quota > 0 && period > 0 ? rush_min64(processors, rush_divide_up(quota, period))
                                    : processors;
 }
 
-static int64_t within_cgroup_limits(int64_t processors) {
-    char quota[64], period[64], groups[512], folder[600];
-    read_small_file("/sys/fs/cgroup/cpu", "cpu.cfs_quota_us", quota, sizeof quota);
-    read_small_file("/sys/fs/cgroup/cpu", "cpu.cfs_period_us", period, sizeof period);
-    processors = within_quota(processors, strtoll(quota, NULL, 10), strtoll(period, NULL, 10));
+/* The process's group and each group above it can set a quota. A container may have its own group
+ * mounted as the root, and none of the folders that the name suggests. */
+static int64_t within_group(int64_t processors, const char *groups, int version) {
+    /* Each line is "number:controllers:group". Version 2 lists no controllers. */
+    static const char marks[][6] = {":cpu:", ":cpu,", ",cpu:", ",cpu,"};
+    const char *line = version == 2 ? strstr(groups, "::/") : NULL;
+    for (int i = 0; version == 1 && !line && i < RUSH_LENGTH(marks); i++)
+        line = strstr(groups, marks[i]);
+    const char *group = line ? line + strcspn(line, "/\n") : "";
 
-    /* In version 2, the process's group and each group above it can set a quota. */
-    read_small_file("/proc/self", "cgroup", groups, sizeof groups);
-    const char *group = strstr(groups, "0::/");
-    group = group ? group + 3 : "";
-    snprintf(folder, sizeof folder, "/sys/fs/cgroup%.*s", (int)strcspn(group, "\n"), group);
-    for (; strlen(folder) >= strlen("/sys/fs/cgroup"); *strrchr(folder, '/') = '\0') {
-        char *rest;
-        read_small_file(folder, "cpu.max", quota, sizeof quota);
-        const int64_t microseconds = strtoll(quota, &rest, 10);
-        processors = within_quota(processors, microseconds, strtoll(rest, NULL, 10));
-    }
+    const char *root = version == 1 ? "/sys/fs/cgroup/cpu" : "/sys/fs/cgroup";
+    char folder[CGROUP_PATH_BYTES];
+    snprintf(folder, sizeof folder, "%s%.*s", root, (int)strcspn(group, "\n"), group);
+    for (; strlen(folder) >= strlen(root); *strrchr(folder, '/') = '\0')
+        processors = within_quota(processors, folder, version);
     return processors;
+}
+
+static int64_t within_cgroup_limits(int64_t processors) {
+    char groups[4096];
+    read_small_file("/proc/self", "cgroup", groups, sizeof groups);
+    return within_group(within_group(processors, groups, 1), groups, 2);
 }
 #endif
 

@@ -1,6 +1,8 @@
 /* core/platform.h on Win32 itself, so that the library needs no DLL of a compiler's. */
 #include "core/platform.h"
 
+#include "core/fork.h"
+
 #ifdef _WIN32
 
 #include <malloc.h>
@@ -52,6 +54,11 @@ void rush_thread_yield(void) {
 }
 void rush_after_fork(void (*function)(void)) {
     (void)function;
+}
+void rush_around_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
+    (void)before;
+    (void)in_parent;
+    (void)in_child;
 }
 
 void rush_spinlock_wait(rush_spinlock *lock) {

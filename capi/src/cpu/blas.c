@@ -2,6 +2,7 @@
 
 #include <rushlight/system.h>
 
+#include "core/fork.h"
 #include "core/loader.h"
 #include "core/platform.h"
 #include "core/threads.h"
@@ -100,12 +101,29 @@ static char blas_attempts[1024];
 static struct blas_gate {
     rush_mutex mutex;
     rush_condition room;
-    int inside;
-} blas_gate = {RUSH_MUTEX_INIT, RUSH_CONDITION_INIT, 0};
+    int inside, forks;
+} blas_gate = {.mutex = RUSH_MUTEX_INIT, .room = RUSH_CONDITION_INIT};
 
-/* The threads that were inside do not exist in a forked child. */
-static void empty_blas_gate(void) {
-    blas_gate = (struct blas_gate){RUSH_MUTEX_INIT, RUSH_CONDITION_INIT, 0};
+/* OpenBLAS ends its threads before a fork, which hangs a call that is using them, and the child
+ * would inherit that call's locks. So a fork waits for the calls inside, and new ones for it. */
+static void close_blas_gate(void) {
+    rush_mutex_lock(&blas_gate.mutex);
+    blas_gate.forks++;
+    while (blas_gate.inside > 0)
+        rush_condition_wait(&blas_gate.room, &blas_gate.mutex);
+    rush_mutex_unlock(&blas_gate.mutex);
+}
+
+static void reopen_blas_gate(void) {
+    rush_mutex_lock(&blas_gate.mutex);
+    blas_gate.forks--;
+    rush_mutex_unlock(&blas_gate.mutex);
+    rush_condition_wake_all(&blas_gate.room);
+}
+
+/* The threads that were waiting do not exist in a forked child. */
+static void renew_blas_gate(void) {
+    blas_gate = (struct blas_gate){.mutex = RUSH_MUTEX_INIT, .room = RUSH_CONDITION_INIT};
 }
 
 static int vector_bytes_of_core(const char *core) {
@@ -141,7 +159,7 @@ static bool try_blas_at(const char *path, const char *prefix, rush_text *tried) 
     blas->vector_bytes = vector_bytes_of_core(blas->get_corename());
     /* Only the pthreads build is always safe for concurrent callers. */
     blas->most_callers = blas->get_parallel() == 1 ? MOST_BLAS_CALLERS : 1;
-    rush_after_fork(empty_blas_gate);
+    rush_around_fork(close_blas_gate, reopen_blas_gate, renew_blas_gate);
     return true;
 }
 
@@ -190,7 +208,7 @@ const rush_lapack *rush_lapack_for(const rush_blas *blas, rush_dtype dtype) {
 void rush_blas_enter(void) {
     rush_threads_rest();
     rush_mutex_lock(&blas_gate.mutex);
-    while (blas_gate.inside >= process_blas.most_callers)
+    while (blas_gate.inside >= process_blas.most_callers || blas_gate.forks > 0)
         rush_condition_wait(&blas_gate.room, &blas_gate.mutex);
     blas_gate.inside++;
     rush_mutex_unlock(&blas_gate.mutex);

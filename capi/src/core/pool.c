@@ -1,8 +1,9 @@
 #include "core/pool.h"
 
-#include "core/context.h"
+#include "core/tensor.h"
 
-/* AddressSanitizer would otherwise take a cached block, and the slack of a live one, as valid. */
+/* AddressSanitizer would otherwise take a cached block, and the slack around the memory of a live
+ * one, as valid. */
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)
 #define POOL_SANITIZED
@@ -10,15 +11,21 @@
 #endif
 #if defined(__SANITIZE_ADDRESS__) || defined(POOL_SANITIZED)
 #include <sanitizer/asan_interface.h>
-static void mark_usable(const rush_block *block, size_t bytes) {
-    if (block->on_gpu)
-        return;
-    __asan_poison_memory_region(block->memory, block->capacity);
-    __asan_unpoison_memory_region(block->memory, bytes);
+
+static void mark_range(const void *start, size_t usable, size_t bytes) {
+    __asan_poison_memory_region(start, bytes);
+    __asan_unpoison_memory_region(start, usable);
+}
+
+static void mark_usable(const rush_block *block, size_t header_bytes, size_t bytes) {
+    mark_range(block, header_bytes, RUSH_BLOCK_HEADER_BYTES);
+    if (!block->on_gpu)
+        mark_range(block->memory, bytes, block->capacity);
 }
 #else
-static void mark_usable(const rush_block *block, size_t bytes) {
+static void mark_usable(const rush_block *block, size_t header_bytes, size_t bytes) {
     (void)block;
+    (void)header_bytes;
     (void)bytes;
 }
 #endif
@@ -72,7 +79,7 @@ rush_pool *rush_pool_new(const rush_context_options *options) {
 
 static void free_block(rush_block *block) {
     rush_pool *pool = block->pool;
-    mark_usable(block, block->capacity);
+    mark_usable(block, RUSH_BLOCK_HEADER_BYTES, block->capacity);
     if (block->on_gpu)
         pool->device->deallocate(pool->device, block->memory);
     rush_pool_free_object(pool, block, host_bytes_of(block->capacity, block->on_gpu));
@@ -244,14 +251,14 @@ rush_status rush_pool_take(rush_context *ctx, size_t bytes, bool on_gpu, rush_bl
                                   .on_gpu = on_gpu};
         RUSH_TRY(take_from_system(ctx, model, block));
     }
-    mark_usable(*block, bytes);
+    mark_usable(*block, sizeof(rush_tensor), bytes);
     return RUSH_OK;
 }
 
 void rush_pool_give_back(rush_block *block) {
     rush_pool *pool = block->pool;
     rush_pool_side *side = &pool->sides[block->on_gpu];
-    mark_usable(block, 0);
+    mark_usable(block, sizeof *block, 0);
     rush_spinlock_lock(&pool->lock);
     /* A limit can be lowered below what is live. */
     const bool over_limit = side->limit && side->live_bytes + side->cached_bytes > side->limit;

@@ -53,7 +53,9 @@ static void work_on_loop(thread_pool *pool, int worker) {
         int64_t begin = atomic_load_explicit(&share->next, memory_order_relaxed);
         while (begin < share->end) {
             const int64_t end = begin + rush_max64((share->end - begin) / 2, 1);
-            if (atomic_compare_exchange_weak(&share->next, &begin, end)) {
+            /* Ranges need no order among themselves: `state` orders them with the owner. */
+            if (atomic_compare_exchange_weak_explicit(&share->next, &begin, end,
+                                                      memory_order_relaxed, memory_order_relaxed)) {
                 const int64_t last = (end - 1) * loop.grain;
                 loop.range(loop.user, begin * loop.grain,
                            last + rush_min64(loop.grain, loop.count - last), worker);

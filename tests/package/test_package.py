@@ -93,7 +93,13 @@ def test_the_library_is_a_quiet_guest():
 
 
 def test_unloading_the_library_ends_its_threads():
-    assert run(BUILD / "tests/unload", BUILD / "librushlight.so") == "4 1\n4 1\n"
+    assert run(BUILD / "tests/unload", BUILD / "librushlight.so", "50") == "4 1\n" * 50
+
+
+def test_openblas_stays_loaded_but_gains_no_threads(monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    rounds = run(BUILD / "tests/unload", BUILD / "librushlight.so", "10", "blas")
+    assert rounds == ("5 2\n" if len(os.sched_getaffinity(0)) > 1 else "4 1\n") * 10
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

@@ -1,54 +1,88 @@
-/* Sharing tensors between threads, and the thread pool as a guest in the process. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for fork and affinity */
-#include <dirent.h>
-#include <fenv.h>
-#include <pthread.h>
-#include <sched.h>
-#include <sys/wait.h>
-#include <unistd.h>
+/* Sharing tensors between threads. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for threads.h */
+#include "threads.h"
 
-#include "support.h"
+enum { SERVERS = 64, WIDTH = 12, WARM_UP = 100, HANDED_OVER = 2000, RELEASERS = 4 };
 
-enum { SIDE = 512, READERS = 6, HANDED_OVER = 2000 };
+typedef struct shared_model {
+    rush_tensor *weight, *bias, *counting;
+    long requests_each;
+    atomic_int servers, wrong_answers, grown_contexts;
+} shared_model;
 
-static rush_tensor *new_counting_matrix(rush_context *ctx) {
-    rush_tensor *flat, *square;
-    OK(rush_arange(ctx, RUSH_I32, &(rush_scalar){0}, &(rush_scalar){.integer = SIDE * SIDE},
-                   &(rush_scalar){.integer = 1}, &flat));
-    OK(rush_view(ctx, flat, SHAPE(SIDE, SIDE), &square));
-    rush_tensor_release(flat);
-    return square;
+/* Small integers, so that every sum is exact in any order. */
+static float weight_at(int row, int column) {
+    return (float)((row * 7 + column * 3) % 11 - 5);
 }
 
-/* Transposes the matrix on the pool, with a context of its own. Gives NULL if all was right. */
-static void *read_transposed(void *matrix) {
-    const rush_context_options options = {.size = sizeof options, .threads = 4};
-    rush_context *ctx;
-    int wrong = rush_context_new("cpu", &options, &ctx) || rush_scope_begin(ctx);
-    for (int round = 0; round < 8 && !wrong; round++) {
-        rush_tensor *t;
-        wrong = rush_transpose(ctx, matrix, 0, 1, &t) || rush_contiguous(ctx, t, &t);
-        const int32_t *values = rush_tensor_data(t);
-        for (int i = 0; i < SIDE * SIDE && !wrong; i++)
-            wrong = values[i] != i % SIDE * SIDE + i / SIDE;
+/* relu(x W + b), through a view and a reference of its own, on an x that no other request has. */
+static bool answers_exactly(rush_context *ctx, const shared_model *model, int server,
+                            long request) {
+    const float x[WIDTH] = {(float)server, (float)request, (float)(request % 7), [WIDTH - 1] = -1};
+    float y[WIDTH];
+    rush_tensor *weight = rush_tensor_retain(model->weight), *t, *view;
+    bool right = !rush_scope_begin(ctx) &&
+                 !rush_from_host(ctx, RUSH_F32, SHAPE(1, WIDTH), x, sizeof x, &t) &&
+                 !rush_transpose(ctx, weight, 0, 1, &view) &&
+                 !rush_linear(ctx, t, view, model->bias, &t) && !rush_relu(ctx, t, &t) &&
+                 !rush_to_host(ctx, t, y, sizeof y) && !rush_scope_end(ctx);
+    rush_tensor_release(weight);
+    for (int column = 0; column < WIDTH && right; column++) {
+        float sum = 1;
+        for (int row = 0; row < WIDTH; row++)
+            sum += x[row] * weight_at(row, column);
+        right = y[column] == (sum > 0 ? sum : 0);
     }
-    rush_context_release(ctx);
-    return wrong ? matrix : NULL;
+    return right;
 }
 
-Test(threads, many_contexts_read_one_tensor, .timeout = 120) {
+static void *serve(void *argument) {
+    shared_model *model = argument;
+    const int server = model->servers++;
+    rush_context *ctx = open_with("cpu", (rush_context_options){.threads = 4});
+    rush_memory_stats warm = {0};
+    for (long request = 0; request < model->requests_each; request++) {
+        if (request == WARM_UP)
+            warm = stats_of(ctx);
+        /* Now and then, the servers also compete for the pool. */
+        if (!answers_exactly(ctx, model, server, request) ||
+            (request % 1000 == server && !transposes_rightly(ctx, model->counting)))
+            model->wrong_answers++;
+    }
+    const rush_memory_stats last = stats_of(ctx);
+    model->grown_contexts += memcmp(&warm, &last, sizeof last) != 0;
+    close_empty(ctx);
+    return NULL;
+}
+
+/* 100000 requests in all, or RUSHLIGHT_TEST_REQUESTS for each thread. */
+Test(threads, sixty_four_contexts_share_one_set_of_weights, .timeout = 1800) {
+    const char *requests = getenv("RUSHLIGHT_TEST_REQUESTS");
     rush_context *ctx = open_with("cpu", (rush_context_options){0});
-    rush_tensor *matrix = new_counting_matrix(ctx);
-    pthread_t readers[READERS];
-    for (int i = 0; i < READERS; i++)
-        cr_assert_eq(pthread_create(&readers[i], NULL, read_transposed, matrix), 0);
-    for (int i = 0; i < READERS; i++) {
-        void *wrong;
-        pthread_join(readers[i], &wrong);
-        cr_assert_null(wrong);
-    }
-    cr_assert(rush_tensor_is_unique(matrix));
-    rush_tensor_release(matrix);
+    shared_model model = {.counting = new_counting_matrix(ctx),
+                          .requests_each =
+                              requests ? strtol(requests, NULL, 10) : 100000 / SERVERS + 1};
+    float weights[WIDTH * WIDTH];
+    for (int i = 0; i < WIDTH * WIDTH; i++)
+        weights[i] = weight_at(i / WIDTH, i % WIDTH);
+    /* A tensor in a scope takes the pool's lock for each retain and release. */
+    OK(rush_scope_begin(ctx));
+    OK(rush_from_host(ctx, RUSH_F32, SHAPE(WIDTH, WIDTH), weights, sizeof weights, &model.weight));
+    OK(rush_ones(ctx, RUSH_F32, SHAPE(WIDTH), &model.bias));
+    const rush_memory_stats before = stats_of(ctx);
+
+    pthread_t servers[SERVERS];
+    for (int i = 0; i < SERVERS; i++)
+        servers[i] = start_thread(serve, &model);
+    for (int i = 0; i < SERVERS; i++)
+        pthread_join(servers[i], NULL);
+    cr_assert_eq(model.wrong_answers, 0);
+    cr_assert_eq(model.grown_contexts, 0);
+    const rush_memory_stats after = stats_of(ctx);
+    cr_assert_arr_eq(&before, &after, sizeof after);
+    cr_assert(rush_tensor_is_unique(model.weight) && rush_tensor_is_unique(model.counting));
+    rush_tensor_release(model.counting);
+    OK(rush_scope_end(ctx));
     close_empty(ctx);
 }
 
@@ -66,8 +100,7 @@ Test(threads, another_thread_releases_while_the_context_works, .timeout = 120) {
     OK(rush_zeros(ctx, RUSH_F32, SHAPE(4), &base));
     for (int i = 0; i < HANDED_OVER; i++)
         OK(rush_flip(ctx, base, 0, NULL, &tensors[i]));
-    pthread_t releaser;
-    cr_assert_eq(pthread_create(&releaser, NULL, release_all, tensors), 0);
+    const pthread_t releaser = start_thread(release_all, tensors);
     for (int i = 0; i < HANDED_OVER; i++)
         OK(rush_flip(ctx, base, 0, NULL, &view));
     pthread_join(releaser, NULL);
@@ -76,68 +109,54 @@ Test(threads, another_thread_releases_while_the_context_works, .timeout = 120) {
     close_empty(ctx);
 }
 
-#ifdef __linux__
-/* The process's threads that may run on the same processors as the caller. */
-static int count_threads_like_this(void) {
-    cpu_set_t own, other;
-    DIR *tasks = opendir("/proc/self/task");
-    int count = 0;
-    if (!tasks || sched_getaffinity(0, sizeof own, &own) != 0)
-        abort();
-    for (const struct dirent *task; (task = readdir(tasks));) {
-        const pid_t id = (pid_t)strtol(task->d_name, NULL, 10);
-        count += id > 0 && !sched_getaffinity(id, sizeof other, &other) && CPU_EQUAL(&own, &other);
-    }
-    closedir(tasks);
-    return count;
+static void *allocate_counted(void *blocks, size_t bytes, size_t alignment) {
+    /* Relaxed, since an order between the threads would hide races from ThreadSanitizer. */
+    atomic_fetch_add_explicit((atomic_long *)blocks, 1, memory_order_relaxed);
+    void *memory;
+    return posix_memalign(&memory, alignment, bytes) == 0 ? memory : NULL;
 }
 
-/* Inexact values, which show the rounding mode of the threads that made them. */
-static rush_tensor *new_fractions(int32_t threads) {
-    rush_context *ctx = open_with("cpu", (rush_context_options){.threads = threads});
-    rush_tensor *t;
-    OK(rush_random_uniform(ctx, &(rush_generator){0}, RUSH_F32, SHAPE(1 << 22), 0.1, 0.7, &t));
+static void deallocate_counted(void *blocks, void *memory, size_t bytes) {
+    (void)bytes;
+    atomic_fetch_sub_explicit((atomic_long *)blocks, 1, memory_order_relaxed);
+    free(memory);
+}
+
+static void *release_context(void *ctx) {
     rush_context_release(ctx);
-    return t;
-}
-
-static void *start_the_pool_pinned_and_rounding_up(void *rounding) {
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    cr_assert_eq(sched_setaffinity(0, sizeof one, &one), 0);
-    cr_assert_eq(fesetround(FE_UPWARD), 0);
-    rush_tensor_release(new_fractions(4));
-    *(int *)rounding = fegetround();
     return NULL;
 }
 
-Test(threads, workers_do_not_take_after_the_first_caller, .timeout = 120) {
-    const int before = count_threads_like_this();
-    pthread_t first;
-    int rounding;
-    cr_assert_eq(pthread_create(&first, NULL, start_the_pool_pinned_and_rounding_up, &rounding), 0);
-    pthread_join(first, NULL);
-    cr_assert_eq(rounding, FE_UPWARD);
-    cr_expect_geq(count_threads_like_this(), before + 3);
-    rush_tensor *alone = new_fractions(1), *together = new_fractions(4);
-    cr_assert_arr_eq(rush_tensor_data(alone), rush_tensor_data(together), sizeof(float) << 22);
-    rush_tensor_release(alone);
-    rush_tensor_release(together);
+/* Whichever thread is last destroys the pool, and on a GPU the stream. */
+Test(threads, other_threads_release_the_context_before_and_beside_its_tensors, .timeout = 300) {
+    static rush_tensor *tensors[RELEASERS][HANDED_OVER];
+    for (int round = 0; round < 6; round++) {
+        atomic_long blocks = 0;
+        rush_context *ctx =
+            open_with(test_device(), (rush_context_options){.allocate = allocate_counted,
+                                                            .deallocate = deallocate_counted,
+                                                            .allocator_user = &blocks});
+        /* The first list holds tensors, and the others views of them. */
+        for (int i = 0; i < HANDED_OVER; i++) {
+            if (i % 100 == 0)
+                OK(rush_from_host(ctx, RUSH_I32, SHAPE(1), &i, sizeof i, &tensors[0][i]));
+            else
+                tensors[0][i] = rush_tensor_retain(tensors[0][i - 1]);
+            for (int list = 1; list < RELEASERS; list++)
+                OK(rush_flip(ctx, tensors[0][i], 0, NULL, &tensors[list][i]));
+        }
+        pthread_t releasers[RELEASERS];
+        const pthread_t closer = start_thread(release_context, ctx);
+        if (round % 2 == 0) {
+            pthread_join(closer, NULL);
+            cr_assert_gt(blocks, HANDED_OVER);
+        }
+        for (int list = 0; list < RELEASERS; list++)
+            releasers[list] = start_thread(release_all, tensors[list]);
+        for (int list = 0; list < RELEASERS; list++)
+            pthread_join(releasers[list], NULL);
+        if (round % 2 != 0)
+            pthread_join(closer, NULL);
+        cr_assert_eq(blocks, 0);
+    }
 }
-
-Test(threads, a_forked_child_can_use_the_pool, .timeout = 120) {
-    rush_context *ctx = open_with("cpu", (rush_context_options){0});
-    rush_tensor *matrix = new_counting_matrix(ctx);
-    cr_assert_null(read_transposed(matrix));
-    const pid_t child = fork();
-    /* A pool that still counted its parent's workers would give the right values, on one thread. */
-    if (child == 0)
-        _exit(read_transposed(matrix) != NULL || count_threads_like_this() < 4);
-    int status;
-    cr_assert_eq(waitpid(child, &status, 0), child);
-    cr_assert_eq(status, 0);
-    rush_tensor_release(matrix);
-    close_empty(ctx);
-}
-#endif

@@ -2,14 +2,13 @@
 
 import re
 
-from consumers import run
+from consumers import GO_LINKS, run
 
 
 def test_suite():
-    """One build has both the race detector and the strict pointer check, as each set of flags
-    compiles the C again. tools/lint runs vet."""
+    """One build has both the race detector and the strict pointer check. tools/lint runs vet."""
     flags = ["-race", "-vet=off", "-count=1"]
-    printed = run("go", "test", *flags, "./bindings/go/...", GOEXPERIMENT="cgocheck2")
+    printed = run("go", "test", *flags, "./bindings/go/...", GOEXPERIMENT="cgocheck2", **GO_LINKS)
     passed = set(re.findall(r"^ok\s+rushlight/bindings/(\S+)\s+[\d.]+s$", printed, re.M))
     tested = {"go", "go/matconv", "go/nn", "go/examples/kabsch", "go/examples/mnist"}
     assert passed >= tested, printed

@@ -10,7 +10,7 @@ import pytest
 
 import cargo
 from capi import BUILD
-from consumers import run
+from consumers import GO_LINKS, run
 from lua import run_lua
 from manual import BLOCKS, ROOT, Block
 
@@ -53,10 +53,11 @@ def run_rust(block, folder):
 
 
 def run_go(block, folder):
-    """With the flags of the Go tests, so that Go's cache has the compiled C."""
+    """With the flags of the Go tests, so that Go's cache has the compiled package."""
     (folder / "block.go").write_text(block.source)
-    run("go", "build", "-race", "-o", folder, folder / "block.go", GOEXPERIMENT="cgocheck2")
-    return run("./block", cwd=folder)
+    build = ["go", "build", "-race", "-o", folder, folder / "block.go"]
+    run(*build, GOEXPERIMENT="cgocheck2", **GO_LINKS)
+    return run("./block", cwd=folder, **GO_LINKS)
 
 
 RUNNERS = {"c": run_c, "python": run_python, "lua": run_both_luas, "rust": run_rust, "go": run_go}

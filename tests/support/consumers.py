@@ -7,7 +7,16 @@ import subprocess
 
 from numpy.testing import assert_allclose
 
-from capi import ROOT
+from capi import BUILD, ROOT
+
+
+def with_build(variable):
+    return os.pathsep.join(filter(None, [str(BUILD.resolve()), os.environ.get(variable)]))
+
+
+# The variables with which Go links this build of the library, and does not compile the C again.
+GO_LINKS = {name: with_build(name) for name in ("LIBRARY_PATH", "LD_LIBRARY_PATH")}
+GO_LINKS["GOFLAGS"] = os.environ.get("GOFLAGS", "") + " -tags=rushlight_system"
 
 
 def attempt(*command, cwd=ROOT, **variables):

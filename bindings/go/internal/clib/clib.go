@@ -1,5 +1,6 @@
 // Package clib compiles the C library and links it into the program. It is a package of its own so
-// that a change to the Go code does not compile the C again.
+// that a change to the Go code does not compile the C again. With the build tag
+// rushlight_system it compiles nothing, and links an installed librushlight.
 package clib
 
 //go:generate ../../../../tools/go-sources
@@ -12,6 +13,7 @@ package clib
 #cgo CFLAGS: -I${SRCDIR}/../../../../capi -I${SRCDIR}/../../../../capi/src
 #cgo CFLAGS: -I${SRCDIR}/../../../../capi/include
 #cgo 386 CFLAGS: -msse2 -mfpmath=sse
+#cgo rushlight_system LDFLAGS: -lrushlight
 #cgo !windows LDFLAGS: -lm
 #cgo windows LDFLAGS: -ladvapi32
 #cgo linux LDFLAGS: -ldl

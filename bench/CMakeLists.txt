@@ -12,4 +12,5 @@ target_include_directories(bench_loops PRIVATE ${examples}/common ${examples}/mn
 if(RUSHLIGHT_TESTS)
   add_test(NAME bench.check COMMAND ${RUSHLIGHT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/run.py --check)
   set_tests_properties(bench.check PROPERTIES ENVIRONMENT RUSHLIGHT_BUILD=${PROJECT_BINARY_DIR})
+  rushlight_long(bench.check)
 endif()

@@ -11,17 +11,31 @@ target_link_libraries(unit_tests PRIVATE Rushlight::rushlight PkgConfig::criteri
 set(on_simulator RUSHLIGHT_TEST_DEVICE=cuda RUSHLIGHT_TEST_SIMULATED=1
     RUSHLIGHT_CUDA_PATH=${PROJECT_BINARY_DIR}/cudasim RUSHLIGHT_CACHE=${PROJECT_BINARY_DIR}/kernel-cache)
 
+# Idle threads of OpenBLAS and PyTorch spin, which slows the test beside them. Rust compiles sooner
+# with nothing kept for a debugger or for a next build.
+set(thrifty OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 CARGO_PROFILE_DEV_DEBUG=false
+    CARGO_INCREMENTAL=0)
+
 # rushlight_pytest(<test name> <folder under tests/> [NAME=value ...])
 function(rushlight_pytest name folder)
   add_test(NAME ${name} COMMAND ${RUSHLIGHT_PYTHON} -m pytest tests/${folder}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
-                       ENVIRONMENT "RUSHLIGHT_BUILD=${PROJECT_BINARY_DIR};${ARGN}")
+                       ENVIRONMENT "RUSHLIGHT_BUILD=${PROJECT_BINARY_DIR};${thrifty};${ARGN}")
 endfunction()
 
 # rushlight_long(<test name>...): only `make test-all` runs these.
 function(rushlight_long)
   set_tests_properties(${ARGN} PROPERTIES LABELS long TIMEOUT 7200)
+endfunction()
+
+# rushlight_conformance(<configuration> [NAME=value ...]): every test in its main types, and a long
+# run of the other types.
+function(rushlight_conformance configuration)
+  set(name conformance.${configuration})
+  rushlight_pytest(${name} conformance RUSHLIGHT_TEST_TYPES=main ${ARGN})
+  rushlight_pytest(${name}.other_types conformance RUSHLIGHT_TEST_TYPES=other ${ARGN})
+  rushlight_long(${name}.other_types)
 endfunction()
 
 add_executable(unload package/unload.c)
@@ -51,7 +65,8 @@ rushlight_pytest(limits.long limits "PYTEST_ADDOPTS=-k at_scale")
 rushlight_long(limits.long)
 
 add_test(NAME unit.cpu COMMAND unit_tests)
-rushlight_pytest(conformance.cpu conformance)
+# Here OpenBLAS has threads, but they sleep as soon as they are idle.
+rushlight_pytest(conformance.cpu conformance OPENBLAS_NUM_THREADS=2 OPENBLAS_THREAD_TIMEOUT=4)
 rushlight_pytest(pytorch.cpu pytorch)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|i.86")
@@ -61,22 +76,25 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
 else()
   set(simd_levels plain)
 endif()
-# Here only NumPy's references use OpenBLAS, whose spinning threads would slow the tests beside them.
 foreach(level ${simd_levels})
-  rushlight_pytest(conformance.no_blas.${level} conformance RUSHLIGHT_BLAS=none RUSHLIGHT_SIMD=${level}
-                   OPENBLAS_NUM_THREADS=1)
+  rushlight_conformance(no_blas.${level} RUSHLIGHT_BLAS=none RUSHLIGHT_SIMD=${level})
 endforeach()
 
 if(RUSHLIGHT_CUDA_SIM)
   add_test(NAME unit.simulator COMMAND unit_tests)
   set_tests_properties(unit.simulator PROPERTIES ENVIRONMENT "${on_simulator}")
-  rushlight_pytest(conformance.simulator conformance ${on_simulator})
+  rushlight_conformance(simulator ${on_simulator})
   rushlight_pytest(pytorch.simulator pytorch ${on_simulator})
   # The real NVRTC compiles the programs that the runs above leave in the kernel cache.
   rushlight_pytest(toolkit toolkit RUSHLIGHT_CACHE=${PROJECT_BINARY_DIR}/kernel-cache)
   set_tests_properties(conformance.simulator pytorch.simulator PROPERTIES FIXTURES_SETUP kernel_cache)
   set_tests_properties(toolkit PROPERTIES FIXTURES_REQUIRED kernel_cache)
+  set_tests_properties(toolkit PROPERTIES DEPENDS conformance.simulator.other_types)
+  # So that two runs do not compile the same kernels side by side.
+  set_tests_properties(conformance.simulator.other_types pytorch.simulator PROPERTIES
+                       DEPENDS conformance.simulator)
   rushlight_pytest(planted_faults planted_faults)
+  rushlight_long(planted_faults)
   add_subdirectory(probes)
 endif()
 
@@ -85,10 +103,15 @@ rushlight_pytest(bindings.coverage bindings/test_coverage.py)
 rushlight_pytest(rust.cpu bindings/test_rust.py)
 rushlight_pytest(rust.builds bindings/test_rust_builds.py)
 rushlight_pytest(rust.networks bindings/test_rust_networks.py)
-set_tests_properties(rust.cpu rust.builds rust.networks PROPERTIES RESOURCE_LOCK cargo)
+rushlight_pytest(rust.conversions.cpu bindings/test_rust_conversions.py)
+set_tests_properties(rust.cpu rust.builds rust.networks rust.conversions.cpu PROPERTIES
+                     RESOURCE_LOCK cargo)
+rushlight_long(rust.builds rust.networks rust.conversions.cpu)
 if(RUSHLIGHT_CUDA_SIM)
   rushlight_pytest(rust.simulator bindings/test_rust.py ${on_simulator})
-  set_tests_properties(rust.simulator PROPERTIES RESOURCE_LOCK cargo)
+  rushlight_pytest(rust.conversions.simulator bindings/test_rust_conversions.py ${on_simulator})
+  set_tests_properties(rust.simulator rust.conversions.simulator PROPERTIES RESOURCE_LOCK cargo)
+  rushlight_long(rust.conversions.simulator)
 endif()
 
 add_test(NAME bindings.generated COMMAND ${PROJECT_SOURCE_DIR}/tools/generate --check)
@@ -104,12 +127,14 @@ endif()
 set(on_path PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 rushlight_pytest(python.cpu python ${on_path})
 rushlight_pytest(python.builds bindings/test_python_builds.py ${on_path})
+rushlight_long(python.builds)
 if(RUSHLIGHT_CUDA_SIM)
   rushlight_pytest(python.simulator python/test_package.py ${on_path} ${on_simulator})
 endif()
 
 rushlight_pytest(go.cpu bindings/test_go.py)
 rushlight_pytest(go.builds bindings/test_go_builds.py)
+rushlight_long(go.builds)
 if(RUSHLIGHT_CUDA_SIM)
   rushlight_pytest(go.simulator bindings/test_go.py ${on_simulator})
   # So that it finds the same build in Go's cache.
@@ -128,5 +153,15 @@ if(RUSHLIGHT_EXAMPLES)
     rushlight_pytest(plugins.simulator plugins ${on_simulator})
     rushlight_pytest(examples.simulator examples ${on_simulator})
     rushlight_pytest(gpu_check gpu_check RUSHLIGHT_CACHE=${PROJECT_BINARY_DIR}/rehearsal-cache)
+    rushlight_long(gpu_check)
   endif()
+endif()
+
+# CTest starts the costliest first, so that short tests fill the end. These are rough seconds.
+set_tests_properties(rust.cpu PROPERTIES COST 100)
+set_tests_properties(conformance.cpu go.cpu PROPERTIES COST 60)
+set_tests_properties(rust.builds go.builds PROPERTIES COST 200)
+if(RUSHLIGHT_CUDA_SIM)
+  set_tests_properties(conformance.simulator conformance.simulator.other_types PROPERTIES COST 150)
+  set_tests_properties(pytorch.simulator toolkit go.simulator PROPERTIES COST 30)
 endif()

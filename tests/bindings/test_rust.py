@@ -1,12 +1,11 @@
 """The Rust crate's tests and examples, on the device under test."""
 
 import json
-import re
 
 import pytest
 
 import cargo
-from cargo import CRATE
+from cargo import CRATE, run_tests
 from checks import DEVICE, SIMULATED
 from consumers import check_gemm_svd
 
@@ -14,11 +13,6 @@ from consumers import check_gemm_svd
 @pytest.fixture(scope="module")
 def built():
     return cargo.build(*CRATE, "--lib", "--examples", **cargo.installed())
-
-
-def run_tests(*which):
-    printed = cargo.run("cargo", "test", *CRATE, *which, **cargo.installed())
-    assert re.search(r"test result: ok\. [1-9]", printed), printed
 
 
 def test_suite():

@@ -9,7 +9,7 @@ import pytest
 
 from capi import BUILD, ROOT
 
-pytestmark = pytest.mark.cpu
+pytestmark = [pytest.mark.cpu, pytest.mark.own_blas]
 
 PROGRAM = """
 import ctypes, sys

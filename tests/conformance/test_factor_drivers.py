@@ -20,6 +20,7 @@ from gpu import openblas_double, run_alone, simulating, simulator_count
 
 
 @pytest.mark.cpu
+@pytest.mark.own_blas
 def test_lapack_eigh_is_retried_on_an_intact_copy(tmp_path):
     code = """
         import ctypes

@@ -17,18 +17,26 @@ from checks import (
     FLOAT,
     LAYOUTS,
     SIMULATED,
+    TYPES,
     check_allocation_failures,
     fails,
     laid_out,
+    main_types,
 )
+
+pytestmark = pytest.mark.loops_over_types
+
+
+def types_of(row):
+    return main_types(row.types) if TYPES == "main" else row.types
 
 
 def types_to_run(row):
     """For all but the first test. On the simulator each costs compilations, so one of each kind."""
     if not SIMULATED:
-        return row.types
+        return types_of(row)
     kinds = {}
-    for dtype in row.types:
+    for dtype in types_of(row):
         kind = "real" if dtype in FLOAT else np.dtype(dtype).kind.replace("u", "i")
         kinds.setdefault(kind, []).append(dtype)
     return [kind[zlib.crc32(row.name.encode()) % len(kind)] for kind in kinds.values()]
@@ -112,7 +120,7 @@ def check(ctx, row, dtype, arrays, tensors, context):
 
 @each_row()
 def test_every_type_and_shape(ctx, rng, row):
-    for dtype, shape in itertools.product(row.types, row.shapes):
+    for dtype, shape in itertools.product(types_of(row), row.shapes):
         arrays = make_inputs(row, rng, dtype, shape)
         check(ctx, row, dtype, arrays, [ctx.tensor(array) for array in arrays], shape)
 

@@ -16,6 +16,7 @@ def arrays(tensors):
 
 
 @pytest.mark.cpu
+@pytest.mark.own_blas
 def test_lapack_failures_are_retried_on_an_intact_copy(tmp_path):
     double = openblas_double("failing_svd.c", tmp_path)
     code = """

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from functools import cache, partial
 from pathlib import Path
 
@@ -12,7 +13,7 @@ WORKSPACE = ROOT / "bindings/rust"
 TARGET = BUILD.resolve() / "cargo"
 GEMM_SVD = WORKSPACE / "rushlight/examples/gemm_svd.rs"
 # The same everywhere, so that nothing is compiled twice.
-CRATE = ["--locked", "--package=rushlight", "--features=system,faer,nalgebra,ndarray"]
+CRATE = ["--locked", "--package=rushlight", "--features=system"]
 
 attempt = partial(consumers.attempt, cwd=WORKSPACE, CARGO_TARGET_DIR=TARGET)
 run = partial(consumers.run, cwd=WORKSPACE, CARGO_TARGET_DIR=TARGET)
@@ -36,3 +37,8 @@ def build(*arguments, **options):
     )
     messages = map(json.loads, printed.splitlines())
     return {m["target"]["name"]: Path(m["filenames"][0]) for m in messages if "filenames" in m}
+
+
+def run_tests(*which):
+    printed = run("cargo", "test", *CRATE, *which, **installed())
+    assert re.search(r"test result: ok\. [1-9]", printed), printed

@@ -12,6 +12,8 @@ from samples import sample as sample
 
 DEVICE = os.environ.get("RUSHLIGHT_TEST_DEVICE", "cpu")
 SIMULATED = bool(os.environ.get("RUSHLIGHT_TEST_SIMULATED"))
+# "main" and "other" divide a suite's cases between two runs, by main_types().
+TYPES = os.environ.get("RUSHLIGHT_TEST_TYPES", "all")
 
 INTEGER = [np.uint8, np.int32, np.int64]
 HALF = [np.float16, bfloat16]
@@ -24,6 +26,11 @@ COMPUTE = [np.bool_, *NUMBER]
 ALL = [dtype.type for dtype in DTYPES]
 
 LAYOUTS = ["dense", "transposed", "offset", "stepped", "reversed"]
+
+
+def main_types(types):
+    """Those of a test's types that stand for the rest: both precisions, real and complex."""
+    return [dtype for dtype in types if dtype in (np.float32, np.complex128)] or list(types)[:1]
 
 
 def laid_out(ctx, array, layout):

@@ -89,11 +89,13 @@ def test_axes_and_keep_dims(ctx):
     assert ctx.sum(np.array(3.0), 0, None, 1).numpy() == 3
 
 
-# Short and long rows; narrow, joined and wide columns; and each of those cut into chunks.
+# Short, long and spread rows; narrow, joined and wide columns; and each of those cut into chunks.
 REGIMES = [
     ((1030, 3), [1]),
     ((5, 2049), [1]),
     ((3, 4100), [1]),
+    ((2, 16383), [1]),
+    ((2, 16384), [1]),
     ((140_003,), [0]),
     ((1027, 3), [0]),
     ((47_001, 3), [0]),

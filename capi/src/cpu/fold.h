@@ -45,6 +45,8 @@ typedef struct rush_slab {
     int64_t rows, columns, pitch;
     /* Whether each row gives a result, or each column. */
     bool by_rows;
+    /* For a fold by rows, if not 0: a row is four runs of whole vectors that lie this far apart. */
+    int64_t spread;
     /* One for each result, or NULL for zeros. */
     const rush_word *centers;
     /* The position of the first element, and its step from one element of a result to the next. */

@@ -106,6 +106,10 @@ SIMD_INLINE void NAME(fold_rows)(rush_fold fold, bool single, rush_slab slab, ru
     const VEC identity = NAME(fold_identity)(fold);
     const MASK in_tail = vec_lane_numbers() < tail;
     const bool centered = fold >= RUSH_FOLD_DEVIATIONS;
+    const int64_t apart = (slab.spread ? slab.spread : LANES) * size;
+    const int64_t advance = (slab.spread ? LANES : 4 * LANES) * size;
+    /* The processor follows long runs better by itself. */
+    const int64_t ahead = slab.spread ? 0 : FOLD_ROW_AHEAD;
     for (int64_t row = 0; row < slab.rows; row++) {
         const char *at = (const char *)slab.data + row * slab.pitch * size;
         const VEC center = vec_splat(centered && slab.centers ? WORD(slab.centers[row]) : 0);
@@ -114,12 +118,12 @@ SIMD_INLINE void NAME(fold_rows)(rush_fold fold, bool single, rush_slab slab, ru
         while (left >= 4 * LANES) {
             VEC parts[4] = {identity, identity, identity, identity};
             const int64_t steps = rush_min64(left / (4 * LANES), FOLD_STEPS);
-            for (int64_t step = 0; step < steps; step++, at += 4 * LANES * size) {
-                NAME(fold_prefetch)(at, FOLD_ROW_AHEAD, single);
+            for (int64_t step = 0; step < steps; step++, at += advance) {
+                NAME(fold_prefetch)(at, ahead, single);
                 SIMD_UNROLL
                 for (int i = 0; i < 4; i++)
-                    parts[i] = NAME(fold_step)(
-                        fold, parts[i], NAME(fold_load)(at + i * LANES * size, single), center);
+                    parts[i] = NAME(fold_step)(fold, parts[i],
+                                               NAME(fold_load)(at + i * apart, single), center);
             }
             left -= steps * 4 * LANES;
             parts[0] = NAME(fold_join)(fold, parts[0], parts[1]);

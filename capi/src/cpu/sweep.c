@@ -7,6 +7,9 @@
 /* The elements of one result that a slab holds, when they are a row and when they are a column. */
 #define SWEEP_ROW_LENGTH 4096
 #define SWEEP_COLUMN_LENGTH 16
+/* From this many elements, a row is read in four places at once, as memory serves several streams
+ * faster than one. */
+#define SWEEP_SPREAD_LENGTH 16384
 /* Narrow rows that follow each other in memory are read as one, up to this width. */
 #define SWEEP_JOINED_WIDTH 128
 /* A dense axis shorter than this is not worth following with vectors. */
@@ -30,6 +33,8 @@ typedef struct sweep_block {
     const char *data;
     int64_t width, length, along;
     int64_t position, position_step;
+    /* As in a rush_slab. */
+    int64_t spread;
 } sweep_block;
 
 /* Points the slab to a dense copy that the loops can load. `step` is between the elements of a row.
@@ -72,6 +77,7 @@ static void fold_block(const sweep_state *state, const sweep_block *block, rush_
                           .columns = by_rows ? block->length : width,
                           .pitch = by_rows ? sweep->across : block->along,
                           .by_rows = by_rows,
+                          .spread = block->spread,
                           .centers = state->pass.centers ? state->pass.centers + first : NULL,
                           .position = block->position,
                           .position_step = block->position_step};
@@ -115,9 +121,21 @@ static void absorb_run(sweep_state *state, const char *data, int64_t length, int
     const rush_tile_sweep *sweep = state->sweep;
     const rush_extent *reduced = &sweep->plan->reduced;
 
-    const int64_t most = !state->by_rows                                       ? SWEEP_COLUMN_LENGTH
-                         : state->converts || state->pass.map != RUSH_MAP_NONE ? RUSH_SWEEP_STAGE
-                                                                               : SWEEP_ROW_LENGTH;
+    const bool in_place = !state->converts && state->pass.map == RUSH_MAP_NONE;
+    const int64_t most = !state->by_rows ? SWEEP_COLUMN_LENGTH
+                         : in_place      ? SWEEP_ROW_LENGTH
+                                         : RUSH_SWEEP_STAGE;
+    if (state->by_rows && in_place && length >= SWEEP_SPREAD_LENGTH) {
+        const int64_t size = rush_element_size(sweep->plan->dtype), whole = length / most * most;
+        sweep_block block = {
+            .width = sweep->width, .length = most, .along = 1, .spread = whole / 4};
+        for (int64_t done = 0; done < block.spread; done += most / 4) {
+            block.data = data + done * size;
+            absorb_block(state, &block);
+        }
+        length -= whole;
+        data += whole * size;
+    }
     while (length > 0) {
         const int64_t joined = rush_min64(state->copies, length);
         const int64_t steps = joined > 1 ? length / joined : length;

@@ -180,6 +180,7 @@ def test_every_kernel(ctx, rng, dtype):
     a, b = sample(rng, (14, 70), dtype), sample(rng, (70, 65), dtype)
     x, by_rows, by_columns = ctx.tensor(a), ctx.tensor(b), laid_out(ctx, b, "transposed")
     cases = [(m, n, 4, by_rows) for m in [1, 2, 3, 4, 5, 6, 7, 8, 13] for n in widths]
+    cases += [(m, n, k, by_rows) for m in [10, 12, 14] for n in [8, 16, 64] for k in [3, 8, 11]]
     cases += [(m, n, k, by_columns) for m in [1, 4, 5] for n in [1, 2, 3] for k in [33, 64, 70]]
     for m, n, k, y in cases:
         c = sample(rng, (m + 1, n + 1), dtype)
@@ -196,13 +197,17 @@ def test_every_kernel(ctx, rng, dtype):
 THRESHOLDS = [
     # Small enough to need no plan.
     (64, 64, 64), (65, 64, 64), (40, 4, 16), (40, 4, 17), (16, 1, 32), (16, 1, 33), (3, 4, 32),
-    (3, 4, 33), (3, 16, 64), (3, 17, 64),
+    (3, 4, 33), (3, 16, 64), (3, 17, 64), (3, 32, 32), (3, 32, 33), (3, 33, 64), (16, 16, 16),
+    (17, 16, 16), (32, 16, 16), (33, 16, 16),
     # The depth of a block, and reading b in place, streamed or packed.
     (7, 33, 256), (7, 33, 257), (12, 450, 70), (13, 450, 70), (1, 2100, 35),
+    # One row, by the row kernel or not, in whole passes or not; and complex rows as pairs of real ones.
+    (1, 63, 70), (1, 64, 70), (1, 127, 9), (1, 128, 7), (1, 128, 8), (1, 515, 300), (1, 4200, 17),
+    (2, 700, 70), (6, 1100, 35), (7, 700, 70),
     # The width of a block, the rows of a packed at once, and the height of the stage.
     (13, 530, 256), (130, 20, 250), (80, 2100, 3),
     # Dot kernels: their depth, and the width of their block.
-    (9, 2, 2049), (3, 70, 2047),
+    (9, 2, 2049), (9, 3, 2049), (3, 70, 2047), (255, 1, 2100), (256, 1, 2100),
     # Slices of k.
     (1, 1, 70000), (20, 20, 2047), (20, 20, 4100),
 ]  # fmt: skip
@@ -221,10 +226,9 @@ def test_thresholds(rng, dtype):
 @pytest.mark.cpu
 @pytest.mark.parametrize("dtype", LINALG)
 @pytest.mark.parametrize("threads", [1, 0])
-def test_sizes_for_openblas(ctx, rng, monkeypatch, dtype, threads):
-    """OpenBLAS takes these if it is loaded and has as many threads, or wider vectors to match."""
-    if text(lib.rush_context_simd(ctx.handle)) == "avx512":
-        monkeypatch.setenv("RUSHLIGHT_SIMD", "avx2")
+def test_sizes_for_openblas(rng, monkeypatch, dtype, threads):
+    """OpenBLAS takes these from our 16-byte kernels, if it is loaded and no weaker."""
+    monkeypatch.setenv("RUSHLIGHT_SIMD", "plain")
     ctx = Context(threads=threads)
     layouts, conjugate = [(ORDERS[2], (1, 1)), (ORDERS[5], (0, 1))][threads]
     check_gemm(ctx, rng, shapes_of(500, 520, 530), dtype, layouts, factors_for(dtype), conjugate)
@@ -234,13 +238,34 @@ def test_sizes_for_openblas(ctx, rng, monkeypatch, dtype, threads):
 @pytest.mark.parametrize("dtype", [np.int64, np.float32, np.complex64])
 def test_threads_do_not_change_the_result(rng, dtype):
     alone, shared = Context(threads=1), Context(threads=5)
-    cases = [(150, 200, 90, ()), (2500, 1, 300, ()), (1, 900, 600, ()), (3, 4, 40000, ())]
+    cases = [(150, 200, 90, ()), (2500, 1, 300, ()), (1, 900, 600, ()), (5, 900, 200, ()), (3, 4, 40000, ())]
     cases += [(8, 8, 8, (3, 500)), (5, 60, 50, (70,)), (130, 140, 150, (2,)), (2, 2, 30000, (3,))]
     for case in cases:
         a, b = (sample(rng, shape, dtype) for shape in shapes_of(*case)[:2])
         found = shared.matmul(a, b).numpy()
         check_product(found, a, b)
         np.testing.assert_array_equal(found, alone.matmul(a, b).numpy())
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("layout", ["dense", "transposed"])
+def test_threads_that_share_a_piece_add_its_blocks_in_order(rng, layout):
+    """With more threads than cores some come late, and the others take over parts of their work."""
+    alone, shared = Context(threads=1), Context(threads=3)
+    a, b, c = (sample(rng, shape, np.float64) for shape in shapes_of(260, 420, 530))
+    results = []
+    for ctx in [alone, shared, shared, shared]:
+        z = ctx.tensor(c)
+        ctx.gemm(z, laid_out(ctx, a, layout), b, -0.75, 1.5, 0, 0)
+        results.append(z.numpy())
+        np.testing.assert_array_equal(results[-1], results[0])
+    check_product(results[0], a, b, -0.75, 1.5, c)
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("k", [1023, 1024])
+def test_few_rows_by_a_matrix_too_large_for_the_caches(ctx, rng, k):
+    check_gemm(ctx, rng, shapes_of(3, 2048, k), np.float32, factors=(2, -1))
 
 
 @pytest.mark.cpu

@@ -170,7 +170,8 @@ rush_status rush_matmul(rush_context *ctx, const rush_tensor *a, const rush_tens
 
 /* The real part of alpha or beta, rounded as the sums of a floating-point type are. */
 static inline double factor_part(const rush_scalar *given, rush_dtype dtype) {
-    const double real = given->integer ? (double)given->integer + given->real : given->real;
+    const double real =
+        RUSH_UNLIKELY(given->integer) ? (double)given->integer + given->real : given->real;
     return dtype == RUSH_F64 || dtype == RUSH_C128 ? real : (float)real;
 }
 
@@ -222,10 +223,9 @@ static rush_status scale_by_beta(rush_context *ctx, rush_tensor *c, rush_product
     return multiply_batch(ctx, batch);
 }
 
-static __attribute__((noinline)) rush_status
-checked_gemm(rush_context *ctx, rush_tensor *c, const rush_tensor *a, const rush_tensor *b,
-             const rush_scalar *alpha, const rush_scalar *beta, bool conjugate_a,
-             bool conjugate_b) {
+static rush_status checked_gemm(rush_context *ctx, rush_tensor *c, const rush_tensor *a,
+                                const rush_tensor *b, const rush_scalar *alpha,
+                                const rush_scalar *beta, bool conjugate_a, bool conjugate_b) {
     rush_shape shape;
     RUSH_TRY(rush_check_destination(ctx, c, "c", RUSH_TYPES_NUMBER));
     RUSH_TRY(check_operands(ctx, a, b, &shape));
@@ -263,40 +263,79 @@ static inline __attribute__((always_inline)) bool are_apart(const rush_tensor *x
     return x_owner != y_owner && x_owner->block.memory && y_owner->block.memory;
 }
 
-/* Does a product of small real matrices, for which the general path would take longer than the
- * arithmetic. It allocates nothing and cannot fail. False for any other call, valid or not. */
+/* Whether the call is valid, on the host, and of three separate matrices with real factors. */
 static inline __attribute__((always_inline)) bool
-gemm_at_once(rush_context *ctx, rush_tensor *c, const rush_tensor *a, const rush_tensor *b,
-             const rush_scalar *alpha, const rush_scalar *beta) {
-    if (!ctx || ctx->device || ctx->recorder || !c || !alpha || !beta)
+is_plain_gemm(const rush_context *ctx, rush_dtype dtype, const rush_tensor *c, const rush_tensor *a,
+              const rush_tensor *b, const rush_scalar *alpha, const rush_scalar *beta) {
+    return ctx && !ctx->device && !ctx->recorder && alpha && beta && is_host_matrix(c, dtype) &&
+           is_host_matrix(a, dtype) && is_host_matrix(b, dtype) && !c->read_only &&
+           are_apart(a, c) && are_apart(b, c) && alpha->imag == 0 && beta->imag == 0 &&
+           b->shape[0] == a->shape[1] && c->shape[0] == a->shape[0] && c->shape[1] == b->shape[1];
+}
+
+/* The product of such a call, without its conjugates. */
+static inline __attribute__((always_inline)) rush_product
+plain_product(rush_dtype dtype, const rush_tensor *c, const rush_tensor *a, const rush_tensor *b,
+              const rush_scalar *alpha, const rush_scalar *beta) {
+    return (rush_product){.dtype = dtype,
+                          .m = a->shape[0],
+                          .n = b->shape[1],
+                          .k = a->shape[1],
+                          .alpha = {factor_part(alpha, dtype), 0},
+                          .beta = {factor_part(beta, dtype), 0},
+                          .a = {a->data, a->strides[0], a->strides[1], false},
+                          .b = {b->data, b->strides[0], b->strides[1], false},
+                          .c = {c->data, c->strides[0], c->strides[1]}};
+}
+
+/* Does a product of small real matrices by rows, for which the general path would take longer than
+ * the arithmetic. It allocates nothing and cannot fail. False for any other call, valid or not. */
+static inline __attribute__((always_inline)) bool
+gemm_at_once(const rush_context *ctx, rush_dtype dtype, rush_tensor *c, const rush_tensor *a,
+             const rush_tensor *b, const rush_scalar *alpha, const rush_scalar *beta) {
+    if (RUSH_UNLIKELY(!is_plain_gemm(ctx, dtype, c, a, b, alpha, beta) || b->strides[1] != 1 ||
+                      c->strides[1] != 1 ||
+                      !rush_gemm_has_small_sizes(a->shape[0], b->shape[1], a->shape[1]) ||
+                      factor_part(alpha, dtype) == 0))
         return false;
-    const rush_dtype dtype = c->dtype;
-    if ((dtype != RUSH_F32 && dtype != RUSH_F64) || !is_host_matrix(c, dtype) ||
-        !is_host_matrix(a, dtype) || !is_host_matrix(b, dtype) || c->read_only ||
-        !are_apart(a, c) || !are_apart(b, c) || alpha->imag != 0 || beta->imag != 0)
-        return false;
-    const rush_product p = {.dtype = dtype,
-                            .m = a->shape[0],
-                            .n = b->shape[1],
-                            .k = a->shape[1],
-                            .alpha = {factor_part(alpha, dtype), 0},
-                            .beta = {factor_part(beta, dtype), 0},
-                            .a = {a->data, a->strides[0], a->strides[1], false},
-                            .b = {b->data, b->strides[0], b->strides[1], false},
-                            .c = {c->data, c->strides[0], c->strides[1]}};
-    if (b->shape[0] != p.k || c->shape[0] != p.m || c->shape[1] != p.n || p.alpha.re == 0 ||
-        !rush_gemm_has_small_sizes(&p) || p.b.column_stride != 1 || p.c.column_stride != 1 ||
-        rush_check_destination(ctx, c, "c", RUSH_TYPES_F32_F64) != RUSH_OK)
-        return false;
+    const rush_product p = plain_product(dtype, c, a, b, alpha, beta);
     const rush_gemm_block block = rush_gemm_whole_block(&p, dtype == RUSH_F32 ? 4 : 8);
+    /* All that rush_check_destination would still do. */
+    rush_tensor_count_write(c);
     rush_gemm_kernels_for(ctx, dtype)->tiles(&block, a->data, b->data, c->data);
     return true;
+}
+
+/* Other small products need no frame either. It is out of line, to keep rush_gemm itself short. */
+static __attribute__((noinline)) rush_status any_gemm(rush_context *ctx, rush_tensor *c,
+                                                      const rush_tensor *a, const rush_tensor *b,
+                                                      const rush_scalar *alpha,
+                                                      const rush_scalar *beta, int32_t conjugate_a,
+                                                      int32_t conjugate_b) {
+    if (c && rush_dtype_in(c->dtype, RUSH_TYPES_LINALG) &&
+        is_plain_gemm(ctx, c->dtype, c, a, b, alpha, beta)) {
+        rush_product p = plain_product(c->dtype, c, a, b, alpha, beta);
+        p.a.conjugate = conjugate_a != 0;
+        p.b.conjugate = conjugate_b != 0;
+        if (p.alpha.re != 0 && rush_gemm_is_small(&p)) {
+            rush_tensor_count_write(c);
+            rush_gemm_small(ctx, &p, NULL, 1);
+            return RUSH_OK;
+        }
+    }
+    rush_mark mark;
+    RUSH_TRY(rush_call_begin(ctx, "rush_gemm", &mark));
+    return rush_call_end(
+        ctx, mark, checked_gemm(ctx, c, a, b, alpha, beta, conjugate_a != 0, conjugate_b != 0), 0,
+        NULL);
 }
 
 rush_status rush_gemm(rush_context *ctx, rush_tensor *c, const rush_tensor *a, const rush_tensor *b,
                       const rush_scalar *alpha, const rush_scalar *beta, int32_t conjugate_a,
                       int32_t conjugate_b) {
-    if (gemm_at_once(ctx, c, a, b, alpha, beta))
+    if (RUSH_LIKELY(c &&
+                    (c->dtype == RUSH_F32 ? gemm_at_once(ctx, RUSH_F32, c, a, b, alpha, beta)
+                                          : gemm_at_once(ctx, RUSH_F64, c, a, b, alpha, beta))))
         return RUSH_OK;
-    RUSH_RETURN(ctx, checked_gemm(ctx, c, a, b, alpha, beta, conjugate_a != 0, conjugate_b != 0));
+    return any_gemm(ctx, c, a, b, alpha, beta, conjugate_a, conjugate_b);
 }

@@ -10,10 +10,11 @@
 /* The least work, in cycles, that is worth a thread. */
 #define GEMM_TASK_COST 12000.0
 
-/* A long k under a small c is cut into slices, summed apart. */
-#define MOST_SLICED_ELEMENTS 16384
+/* The slices of plan.h. */
 #define LEAST_SLICE_DEPTH 1024
-#define MOST_SLICES 64
+/* This many rows of dot products are enough to share out, so they keep longer runs of memory. */
+#define MANY_DOT_ROWS 256
+#define LEAST_DOT_SLICE_DEPTH 16384
 
 /* OpenBLAS is considered from these sizes on. */
 #define LEAST_BLAS_SIDE 128
@@ -59,10 +60,10 @@ static bool describe_for_blas(rush_operand x, bool is_complex, int64_t rows, int
 }
 
 /* OpenBLAS if it is likely to be faster, else NULL. With vectors as wide and as many threads, it
- * is a little ahead of our kernels, except those for AVX-512. */
+ * is taken to be ahead of our kernels, except those for AVX2 and AVX-512. */
 static const rush_blas *faster_blas(const rush_context *ctx, const rush_product *p) {
     const int our_bytes = 4 << rush_gemm_kernels_for(ctx, RUSH_F32)->lane_shift;
-    if (our_bytes == 64 || rush_min64(rush_min64(p->m, p->n), p->k) < LEAST_BLAS_SIDE ||
+    if (our_bytes >= 32 || rush_min64(rush_min64(p->m, p->n), p->k) < LEAST_BLAS_SIDE ||
         (double)p->m * (double)p->n * (double)p->k < LEAST_BLAS_VOLUME)
         return NULL;
     const rush_blas *blas = rush_blas_get();
@@ -95,8 +96,8 @@ static bool multiply_with_blas(const rush_context *ctx, rush_product p) {
     return true;
 }
 
-/* One product as tasks: a grid over c, for each slice of k. Tasks share nothing that they write,
- * not even packed blocks, so no thread waits for another. */
+/* One product as tasks: a grid over c, for each slice of k. Each thread packs blocks for
+ * itself. */
 typedef struct shared_product {
     const rush_gemm_plan *plan;
     const rush_product *product;
@@ -105,14 +106,17 @@ typedef struct shared_product {
     /* With several slices, a dense m x n matrix for each. */
     char *slice_sums;
     char *workspaces;
+    /* If not NULL, one for each piece: a thread that is done with its own helps with the others. */
+    rush_gemm_progress *progress;
 } shared_product;
 
 /* It depends on the sizes alone, so that the number of threads does not change the rounding. */
 static int64_t count_slices(const rush_gemm_plan *plan, const rush_product *p) {
+    const int64_t least_depth =
+        plan->dots && p->m >= MANY_DOT_ROWS ? LEAST_DOT_SLICE_DEPTH : LEAST_SLICE_DEPTH;
     int64_t slices = 1;
-    while (p->m * p->n <= MOST_SLICED_ELEMENTS && slices < MOST_SLICES &&
-           p->k >= 2 * slices * LEAST_SLICE_DEPTH &&
-           plan->cost >= (double)(2 * slices) * GEMM_TASK_COST)
+    while (p->m * p->n <= RUSH_GEMM_MOST_SLICED_ELEMENTS && slices < RUSH_GEMM_MOST_SLICES &&
+           p->k >= 2 * slices * least_depth && plan->cost >= (double)(2 * slices) * GEMM_TASK_COST)
         slices *= 2;
     return slices;
 }
@@ -157,6 +161,9 @@ static char *workspace_of(const rush_gemm_plan *plan, char *workspaces, int work
 
 static void multiply_pieces(void *user, int64_t begin, int64_t end, int worker) {
     const shared_product *shared = user;
+    char *workspace = workspace_of(shared->plan, shared->workspaces, worker);
+    if (shared->progress)
+        end = begin + shared->per_slice;
     for (int64_t task = begin; task < end; task++) {
         const int64_t piece = task % shared->per_slice;
         const rush_product whole =
@@ -164,8 +171,10 @@ static void multiply_pieces(void *user, int64_t begin, int64_t end, int worker) 
         const rush_product part =
             rush_product_block(&whole, piece / shared->across * shared->height, shared->height,
                                piece % shared->across * shared->width, shared->width);
-        rush_gemm_run_plan(shared->plan, &part,
-                           workspace_of(shared->plan, shared->workspaces, worker));
+        if (shared->progress)
+            rush_gemm_share_plan(shared->plan, &part, workspace, &shared->progress[piece]);
+        else
+            rush_gemm_run_plan(shared->plan, &part, workspace);
     }
 }
 
@@ -208,11 +217,18 @@ static rush_status multiply_planned(rush_context *ctx, const rush_gemm_plan *pla
     }
     int64_t pieces =
         rush_divide_up(worthwhile < ctx->threads ? (int64_t)worthwhile : ctx->threads, slices);
-    /* Spare pieces let a fast core help a slow one, where they are still large enough to be cheap.
-     */
-    for (int doubled = 0; doubled < 3 && pieces > 1 && p->m * p->n / pieces >= 1 << 19; doubled++)
+    /* A fast core helps a slow one: within its piece, or else with spare pieces, where they are
+     * still large enough to be cheap. */
+    const bool helps = slices == 1 && pieces > 1 && plan->pack_b && !plan->staged;
+    for (int doubled = 0; !helps && doubled < 3 && pieces > 1 && p->m * p->n / pieces >= 1 << 19;
+         doubled++)
         pieces *= 2;
     choose_grid(&shared, pieces);
+    if (helps) {
+        RUSH_TRY(
+            rush_host_scratch(ctx, shared.per_slice, sizeof *shared.progress, &shared.progress));
+        memset(shared.progress, 0, (size_t)shared.per_slice * sizeof *shared.progress);
+    }
     RUSH_TRY(take_workspaces(ctx, plan, slices * shared.per_slice, &shared.workspaces));
     rush_parallel_for(ctx, slices * shared.per_slice, 1, multiply_pieces, &shared);
     if (slices > 1)

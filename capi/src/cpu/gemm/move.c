@@ -84,6 +84,13 @@ static void gather_block(char *to, int64_t row_bytes, rush_operand from, int64_t
 
 void rush_gemm_gather(char *to, int64_t row_bytes, rush_operand from, int64_t rows, int64_t columns,
                       int64_t size) {
+    /* These move as whole vectors, so a small block has nothing to gain from the loops below. */
+    if (size == 16 && rows * columns <= 256) {
+        for (int64_t i = 0; i < rows; i++)
+            for (int64_t j = 0; j < columns; j++)
+                memcpy(to + i * row_bytes + j * 16, rush_operand_from(from, 16, i, j).data, 16);
+        return;
+    }
     if (from.row_stride != 1 || rows < 4 || columns < 4) {
         gather_block(to, row_bytes, from, rows, columns, size);
         return;

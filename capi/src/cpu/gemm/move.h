@@ -27,8 +27,8 @@ static inline void rush_gemm_expand_rows(const rush_gemm_kernels *kernels, const
 /* c = alpha sums + beta c, as in `p`, where the rows of `sums` are `row_bytes` apart. */
 void rush_gemm_merge(const rush_product *p, const char *sums, int64_t row_bytes);
 
-/* For a complex product of one row. `sums` has two rows: the real and the imaginary parts of a,
- * each times b. Combines them into the first. */
+/* `sums` has two rows for each of a complex a: its real and its imaginary parts, each times b.
+ * Combines them into the first of the two. */
 void rush_gemm_join_parts(const rush_product *p, char *sums, int64_t row_bytes);
 
 #endif

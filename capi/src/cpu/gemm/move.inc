@@ -32,10 +32,12 @@ static void TYPED(gemm_merge)(const rush_product *p, const char *sums, int64_t r
 #if IS_COMPLEX
 static void TYPED(gemm_join_parts)(const rush_product *p, char *sums, int64_t row_bytes) {
     const REAL a_sign = p->a.conjugate ? -1 : 1, b_sign = p->b.conjugate ? -1 : 1;
-    SCALAR *by_real = (SCALAR *)sums;
-    const SCALAR *by_imaginary = (const SCALAR *)(sums + row_bytes);
-    for (int64_t j = 0; j < p->n; j++)
-        by_real[j] = scalar_make(by_real[j].re - a_sign * b_sign * by_imaginary[j].im,
-                                 b_sign * by_real[j].im + a_sign * by_imaginary[j].re);
+    for (int64_t i = 0; i < p->m; i++) {
+        SCALAR *by_real = (SCALAR *)(sums + 2 * i * row_bytes);
+        const SCALAR *by_imaginary = (const SCALAR *)(sums + (2 * i + 1) * row_bytes);
+        for (int64_t j = 0; j < p->n; j++)
+            by_real[j] = scalar_make(by_real[j].re - a_sign * b_sign * by_imaginary[j].im,
+                                     b_sign * by_real[j].im + a_sign * by_imaginary[j].re);
+    }
 }
 #endif

@@ -5,8 +5,13 @@
 /* Real terms summed in registers before they join c. Short chains also keep long sums accurate. */
 #define TILE_DEPTH 256
 #define DOT_DEPTH_PER_LANE 128
-/* When b streams from memory, the processor can prefetch only so many of its rows at once. */
-#define STREAMED_DEPTH 16
+/* When b is read in place, the processor can prefetch only so many of its rows at once. From this
+ * size on it is not in the caches, and even fewer are best. */
+#define STREAMED_DEPTH 32
+#define FAR_B_BYTES (8.0 * (1 << 20))
+/* The row kernel needs this many tiles' columns to hide the start of its loops. */
+#define LEAST_ROW_TILES 8
+#define MOST_SPLIT_ROWS (RUSH_GEMM_ROW_GRAIN / 2)
 
 /* Half of the second-level cache that goes with AVX-512; other levels use half of this. */
 #define MOST_PACKED_B_BYTES ((int64_t)512 << 10)
@@ -44,11 +49,16 @@ static void weigh_form(const rush_product *p, rush_gemm_plan *plan) {
         plan->cost = m * n * (double)parts * (0.8 * (double)vectors + 5);
     } else {
         b_has_lines = p->b.column_stride == 1 || p->n == 1;
-        plan->split_a = is_complex && p->m == 1 && b_has_lines;
+        const bool spread = !is_compact(p->k, p->b.row_stride, size);
+        plan->split_a = is_complex && b_has_lines && p->m <= (spread ? MOST_SPLIT_ROWS : 1);
+        plan->one_row = plan->kernels->row && !is_complex && b_has_lines && p->m == 1 &&
+                        p->k >= RUSH_GEMM_STREAMS &&
+                        p->n >= LEAST_ROW_TILES * rush_gemm_tile_columns(plan->kernels, p->dtype);
         plan->staged |= plan->split_a || (p->c.column_stride != 1 && p->n > 1);
-        plan->pack_a = !a_has_rows && !plan->split_a &&
-                       (is_complex || !is_compact(p->k, p->a.column_stride, size));
-        const bool reused = p->m > RUSH_GEMM_ROW_GRAIN && !is_compact(p->k, p->b.row_stride, size);
+        plan->pack_a = plan->split_a ? p->m > 1 && p->a.row_stride != 1
+                                     : !a_has_rows && (is_complex ||
+                                                       !is_compact(p->k, p->a.column_stride, size));
+        const bool reused = p->m > RUSH_GEMM_ROW_GRAIN && spread;
         plan->pack_b = !plan->split_a && (is_complex || !b_has_lines || reused);
         /* Two multiply-adds a cycle, given enough loads and independent sums. */
         const int64_t vectors = ((p->n * parts - 1) >> shift) + 1;
@@ -76,6 +86,17 @@ static int64_t rows_within(int64_t rows, int64_t row_bytes, int64_t bytes) {
     return rush_min64(rows, grains * RUSH_GEMM_ROW_GRAIN);
 }
 
+/* The terms in a block of a b that few rows read where it lies. */
+static int64_t streamed_depth(const rush_product *p) {
+    if ((double)p->k * (double)p->n * (double)rush_element_size(p->dtype) < FAR_B_BYTES)
+        return STREAMED_DEPTH;
+    /* For accuracy, no more blocks than a full tile has terms should be added one after another. */
+    const int64_t terms =
+        p->m * p->n <= RUSH_GEMM_MOST_SLICED_ELEMENTS ? p->k / RUSH_GEMM_MOST_SLICES : p->k;
+    return rush_min64(rush_round_up(rush_max64(terms / TILE_DEPTH, RUSH_GEMM_STREAMS), 4),
+                      STREAMED_DEPTH);
+}
+
 static void choose_blocks(const rush_product *p, rush_gemm_plan *plan) {
     const int64_t size = rush_element_size(p->dtype);
     const int64_t parts = rush_dtype_is_complex(p->dtype) ? 2 : 1;
@@ -90,17 +111,21 @@ static void choose_blocks(const rush_product *p, rush_gemm_plan *plan) {
         b_bytes = plan->width * column_bytes;
     } else {
         const int64_t tile = rush_gemm_tile_columns(plan->kernels, p->dtype);
-        const bool streamed = !plan->pack_b && !is_compact(p->k, p->b.row_stride, size);
-        /* Several rows of c cost more to load and store again, so they take twice the depth. */
-        const int64_t streamed_depth = p->m > 1 ? 2 * STREAMED_DEPTH : STREAMED_DEPTH;
-        plan->depth = even_block(p->k, streamed ? streamed_depth : TILE_DEPTH / parts, 4);
+        const bool streamed =
+            !plan->pack_b && !plan->one_row && !is_compact(p->k, p->b.row_stride, size);
+        plan->depth = even_block(p->k, streamed ? streamed_depth(p) : TILE_DEPTH / parts,
+                                 plan->one_row ? RUSH_GEMM_STREAMS : 4);
         const int64_t row_bytes =
-            rush_min64(b_budget / (plan->depth * parts), MOST_BLOCK_ROW_BYTES);
+            plan->one_row ? RUSH_GEMM_ROW_BYTES
+                          : rush_min64(b_budget / (plan->depth * parts), MOST_BLOCK_ROW_BYTES);
         plan->width = even_block(p->n, row_bytes / (tile * size) * tile, tile);
         b_bytes = plan->depth * parts * rush_round_up(plan->width, tile) * size;
     }
 
     plan->height = plan->packed_height = p->m;
+    /* Against a few columns, rows of a are best read to their ends, as long streams. */
+    if (plan->dots && !plan->pack_a && !plan->pack_b && p->k > plan->depth && p->n <= 2)
+        plan->height = RUSH_DOT_ROWS;
     plan->a_offset = plan->pack_b ? rush_round_up(b_bytes, 64) : 0;
     plan->stage_offset = plan->a_offset;
     if (plan->pack_a) {
@@ -112,7 +137,7 @@ static void choose_blocks(const rush_product *p, rush_gemm_plan *plan) {
     if (plan->staged) {
         const int64_t row_bytes = rush_gemm_padded_row(plan->width * size);
         plan->height = rows_within(p->m, row_bytes, MOST_STAGE_BYTES);
-        plan->workspace_bytes += (plan->height + plan->split_a) * row_bytes;
+        plan->workspace_bytes += (plan->height << plan->split_a) * row_bytes;
     }
 }
 
@@ -137,7 +162,7 @@ int64_t rush_cpu_gemm_workspace(rush_dtype dtype, int64_t m, int64_t n, int64_t 
     const int64_t side = rush_min64(rush_max64(m, n), MOST_PACKED_B_BYTES);
     const int64_t depth = rush_min64(k, MOST_PACKED_B_BYTES);
     const int64_t operand = side * depth * size + rush_max64(side, depth) * padding;
-    const int64_t stage = (side + 1) * (side * size + padding);
+    const int64_t stage = (side + MOST_SPLIT_ROWS) * (side * size + padding);
     return rush_round_up(rush_min64(2 * operand, MOST_PACKED_B_BYTES) +
                              rush_min64(operand, MOST_PACKED_A_BYTES) +
                              rush_min64(stage, MOST_STAGE_BYTES),

@@ -17,16 +17,20 @@
 /* Cutting c at multiples of these rows, and of a tile's columns, changes no rounding. */
 #define RUSH_GEMM_ROW_GRAIN 12
 
+/* A long k under a small c is cut into slices, summed apart. */
+#define RUSH_GEMM_MOST_SLICED_ELEMENTS 16384
+#define RUSH_GEMM_MOST_SLICES 64
+
 typedef struct rush_gemm_plan {
     const rush_gemm_kernels *kernels;
     /* Whether it is a plan for the transposed product. */
     bool transposed;
-    /* Dot kernels, for a narrow c; else tile kernels. */
-    bool dots;
+    /* Dot kernels, for a narrow c; else tile kernels, or with `one_row` the row kernel. */
+    bool dots, one_row;
     bool pack_a, pack_b;
     /* Whether sums gather in work space, because the kernels cannot write this c. */
     bool staged;
-    /* A complex row a acts as two real rows, so that b needs no packing. */
+    /* Each complex row of a acts as two real rows, so that b needs no packing. */
     bool split_a;
     /* The most elements of a block along m, n and k, and the rows of a packed at once. */
     int64_t height, width, depth, packed_height;
@@ -52,5 +56,16 @@ void rush_gemm_make_plan(const rush_context *ctx, rush_product *p, rush_gemm_pla
 
 /* `p` is the product that was planned, a part of it, or one like it at other addresses. */
 void rush_gemm_run_plan(const rush_gemm_plan *plan, const rush_product *p, char *workspace);
+
+/* How far the threads that share a product have come. It starts as zeros. */
+typedef struct rush_gemm_progress {
+    _Alignas(64) _Atomic int64_t taken;
+    _Atomic int64_t done, threads;
+} rush_gemm_progress;
+
+/* The same, for a plan that is not staged. Any number of threads may call it at any time, each with
+ * its own work space, and the product is done when all have returned. */
+void rush_gemm_share_plan(const rush_gemm_plan *plan, const rush_product *p, char *workspace,
+                          rush_gemm_progress *progress);
 
 #endif

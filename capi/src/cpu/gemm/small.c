@@ -2,8 +2,9 @@
 
 #include "cpu/gemm/move.h"
 
-/* A b that must be packed goes on the stack, if it fits in this. */
-#define SMALL_PACKED_BYTES 4096
+/* An operand that must be packed goes on the stack, if it fits in this. */
+#define SMALL_PACKED_BYTES 8192
+#define SMALL_PACKED_A_BYTES 4096
 
 static int64_t small_packed_row_bytes(const rush_product *p) {
     return (p->n * rush_element_size(p->dtype) + 63) & ~(int64_t)63;
@@ -15,11 +16,13 @@ static bool writes_columns(const rush_product *p) {
 }
 
 static bool suits_small_tiles(const rush_product *p) {
-    if (!rush_gemm_has_small_sizes(p) || p->c.column_stride != 1)
+    if (!rush_gemm_has_small_sizes(p->m, p->n, p->k) || p->c.column_stride != 1)
         return false;
     if (!rush_dtype_is_complex(p->dtype))
         return p->b.column_stride == 1 || p->k * small_packed_row_bytes(p) <= SMALL_PACKED_BYTES;
-    return p->a.column_stride == 1 && p->alpha.im == 0 && p->beta.im == 0 &&
+    const bool a_fits = p->a.column_stride == 1 ||
+                        p->m * p->k * rush_element_size(p->dtype) <= SMALL_PACKED_A_BYTES;
+    return a_fits && p->alpha.im == 0 && p->beta.im == 0 &&
            2 * p->k * small_packed_row_bytes(p) <= SMALL_PACKED_BYTES;
 }
 
@@ -44,7 +47,10 @@ static void multiply_small_rows(const rush_gemm_kernels *kernels, const rush_pro
         block.k *= 2;
         block.a_column_stride = size / 2;
     }
-    _Alignas(64) char packed[SMALL_PACKED_BYTES];
+    const bool packs_a = is_complex && p->a.column_stride != 1;
+    if (packs_a)
+        block.a_row_stride = p->k * size;
+    _Alignas(64) char packed[SMALL_PACKED_BYTES], packed_a[SMALL_PACKED_A_BYTES];
     for (int64_t i = 0; i < count; i++) {
         rush_operand b = p->b;
         b.data = (const char *)b.data + i * axis.b_stride * size;
@@ -53,8 +59,12 @@ static void multiply_small_rows(const rush_gemm_kernels *kernels, const rush_pro
             if (is_complex)
                 rush_gemm_expand_rows(kernels, p, packed, block.b_stride, p->k);
         }
-        kernels->tiles(&block, (const char *)p->a.data + i * axis.a_stride * size,
-                       packs ? packed : b.data, (char *)p->c.data + i * axis.c_stride * size);
+        rush_operand a = p->a;
+        a.data = (const char *)a.data + i * axis.a_stride * size;
+        if (packs_a)
+            rush_gemm_gather(packed_a, block.a_row_stride, a, p->m, p->k, size);
+        kernels->tiles(&block, packs_a ? packed_a : a.data, packs ? packed : b.data,
+                       (char *)p->c.data + i * axis.c_stride * size);
     }
 }
 

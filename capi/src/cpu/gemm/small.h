@@ -8,9 +8,9 @@
 #define RUSH_SMALL_GEMM_SIZE 64
 
 /* No size is 0 or large, and c is not so narrow that dot products would be better. */
-static inline bool rush_gemm_has_small_sizes(const rush_product *p) {
-    return (uint64_t)((p->m - 1) | (p->n - 1) | (p->k - 1)) < RUSH_SMALL_GEMM_SIZE &&
-           (p->k <= 4 * p->n || p->m * p->k <= 512);
+static inline bool rush_gemm_has_small_sizes(int64_t m, int64_t n, int64_t k) {
+    return (uint64_t)((m - 1) | (n - 1) | (k - 1)) < RUSH_SMALL_GEMM_SIZE &&
+           (k <= 4 * n || m * k <= 512);
 }
 
 /* All of a product as one block, counting elements of `size` bytes as real. It names every field,
@@ -26,6 +26,7 @@ static inline rush_gemm_block rush_gemm_whole_block(const rush_product *p, int64
                              .alpha = p->alpha.re,
                              .beta = p->beta.re,
                              .b_panel_stride = 0,
+                             .a_ahead_bytes = 0,
                              .c_column_stride = size,
                              .c_pair_stride = 0};
 }

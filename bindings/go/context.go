@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/cgo"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 )
@@ -17,6 +18,8 @@ import (
 // [Context.Scope] derives a Context that also owns the tensors made through it, so a function that
 // takes a *Context works with either kind.
 type Context struct {
+	_ [0]sync.Mutex // has go vet report a copy, which would not keep a scope from its finalizer
+
 	device *device
 	level  *level
 	// Both are nil in a context from NewContext.
@@ -54,6 +57,8 @@ var lastDeviceID atomic.Uint64
 
 // ContextOptions are the options of [NewContext].
 type ContextOptions struct {
+	_ extensible
+
 	// Threads is the most threads for Rushlight's own CPU kernels. The default is
 	// $RUSHLIGHT_THREADS, or else every processor that the process may use.
 	Threads int
@@ -146,22 +151,4 @@ func (c *Context) SIMD() string { return c.orAbsent().device.simd }
 func (c *Context) Synchronize() error {
 	k := c.begin("Synchronize")
 	return k.end(C.rush_synchronize(k.ctx))
-}
-
-// Version returns the library's version, such as "1.0.0".
-func Version() string { return C.GoString(C.rush_version_string()) }
-
-// BLAS returns how the OpenBLAS in use describes its build, or "none".
-func BLAS() string { return C.GoString(C.rush_blas_name()) }
-
-// SystemReport describes, for a person, the SIMD level, BLAS, GPUs and CUDA libraries that were
-// found, and what was tried for any that is missing. It opens them, which can take a second.
-func SystemReport() (string, error) {
-	text, status := readText(func(text *C.char, capacity C.size_t, length *C.size_t) C.rush_status {
-		return C.rush_system_report(text, capacity, length)
-	})
-	if status != C.RUSH_OK {
-		return "", errorf("SystemReport", Code(status), "%v", Code(status))
-	}
-	return text, nil
 }

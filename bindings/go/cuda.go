@@ -44,9 +44,7 @@ func newCUDAModule(module *C.rush_cuda_module, err error) (*CUDAModule, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &handle{pointer: unsafe.Pointer(module), free: freeCUDAModule}
-	h.closeWhenUnreachable()
-	return &CUDAModule{h}, nil
+	return &CUDAModule{unscopedHandle(unsafe.Pointer(module), freeCUDAModule)}, nil
 }
 
 func freeCUDAModule(m unsafe.Pointer) { C.rush_cuda_module_release((*C.rush_cuda_module)(m)) }
@@ -54,14 +52,14 @@ func freeCUDAModule(m unsafe.Pointer) { C.rush_cuda_module_release((*C.rush_cuda
 // Close unloads the module once its GPU is idle. It may be called more than once, and always
 // returns nil.
 func (m *CUDAModule) Close() error {
-	if h := orZero(m).handle; h != nil {
-		h.close()
-	}
+	orZero(m).handle.close()
 	return nil
 }
 
 // A LaunchConfig is the size of a launch. A y or z of 0 means 1.
 type LaunchConfig struct {
+	_ extensible
+
 	Grid        [3]int // the blocks along x, y and z; with an x of 0, nothing runs
 	Block       [3]int // the threads of a block
 	SharedBytes int    // the dynamic shared memory of a block

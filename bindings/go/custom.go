@@ -18,6 +18,8 @@ import (
 // all others. An error or a panic becomes the error of the call. They must not end their goroutine,
 // as runtime.Goexit and testing.T.Fatal do.
 type CustomOperation struct {
+	_ extensible
+
 	Name    string // for messages
 	Outputs int    // how many tensors Forward returns; the default is 1
 	Forward func(s *Context, inputs []*Tensor) ([]*Tensor, error)
@@ -28,10 +30,12 @@ type CustomOperation struct {
 
 // A CustomCall is what the Backward of a [CustomOperation] is given.
 type CustomCall struct {
+	_ extensible
+
 	Inputs, Outputs []*Tensor
-	// Gradients has that of each output, read-only. It is zeros for an output that was not used, and
-	// nil for one that is not floating-point.
-	Gradients []*Tensor
+	// OutputGradients are read-only. Each is zeros for an output that was not used, and nil for one
+	// that is not floating-point.
+	OutputGradients []*Tensor
 	// Needed says, for each input, whether its gradient is wanted.
 	Needed []bool
 }
@@ -112,9 +116,9 @@ func (a *application) compute(s *Context, call *C.rush_custom_call) (err error) 
 	} else {
 		count = len(inputs)
 		saved := &CustomCall{
-			Inputs:    inputs,
-			Outputs:   s.borrow(call.outputs, call.output_count),
-			Gradients: s.borrow(call.output_gradients, call.output_count),
+			Inputs:          inputs,
+			Outputs:         s.borrow(call.outputs, call.output_count),
+			OutputGradients: s.borrow(call.output_gradients, call.output_count),
 		}
 		for _, needed := range unsafe.Slice(call.needed, count) {
 			saved.Needed = append(saved.Needed, needed != 0)

@@ -7,6 +7,8 @@ import "unsafe"
 
 // DLPackOptions are the options of [Context.FromDLPack] and [Context.ToDLPack].
 type DLPackOptions struct {
+	_ extensible
+
 	// Legacy means a DLManagedTensor, from before DLPack 1.0, and not a DLManagedTensorVersioned.
 	Legacy bool
 	// ReadOnly forbids the receiver to write. A legacy export cannot say so, and fails.

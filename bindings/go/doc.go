@@ -31,8 +31,12 @@
 // Shapes broadcast as in NumPy, and a negative axis counts from the last. Element types and devices
 // never change silently: see [Context.Cast] and [Context.Transfer]. A result is a new, dense,
 // row-major tensor, unless it is described as a view. A view shares memory and keeps it alive. A
-// write behaves as if all inputs were read first, however they overlap. Options may always be nil,
-// and a zero field means its default.
+// write behaves as if all inputs were read first, however they overlap.
+//
+// # Options
+//
+// Options may always be nil, and a zero field means its default. Where zero is also a useful value,
+// a second field says that it is meant, as HasWeightDecay does for WeightDecay.
 //
 // # Gradients
 //
@@ -51,3 +55,7 @@ package rushlight
 import "C"
 
 import _ "rushlight/bindings/go/internal/clib" // The C library.
+
+// extensible is the first field of each public struct that may gain others, of any type. It takes no
+// room, and rules out the two uses that they would break: literals without keys, and ==.
+type extensible [0]func()

@@ -4,7 +4,9 @@ package rushlight
 import "C"
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 )
 
@@ -48,8 +50,15 @@ func (c Code) Error() string {
 	return C.GoString(C.rush_status_name(C.rush_status(c)))
 }
 
+// Is makes [ErrNoFile] match fs.ErrNotExist, and [ErrUnsupported] errors.ErrUnsupported.
+func (c Code) Is(target error) bool {
+	return c == ErrNoFile && target == fs.ErrNotExist || c == ErrUnsupported && target == errors.ErrUnsupported
+}
+
 // An Error describes the operation that failed. In a chain of operations, that is the first to fail.
 type Error struct {
+	_ extensible
+
 	Op      string // the function or method, such as "MatMul"
 	Code    Code
 	Message string // the cause, with the arguments and shapes involved

@@ -24,16 +24,35 @@ func Example() {
 		log.Fatal(err)
 	}
 	defer ctx.Close()
-	s := ctx.Scope()
+	s := ctx.Scope() // owns every tensor below
 	defer s.Close()
 
-	a := rushlight.FromSlice(s, []float64{1, 2, 3, 4}, 2, 2)
-	values, err := rushlight.ToSlice[float64](s.AddScalar(s.MatMul(a, s.T(a)), 1))
+	a := rushlight.FromSlice(s, []float64{3, 0, 4, 5}, 2, 2)
+	_, sigma, _ := s.SVD(s.MatMul(a, s.T(a)), nil)
+	values, err := rushlight.ToSlice[float64](sigma) // the first error of the chain, if any
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(values)
-	// Output: [6 12 12 26]
+	fmt.Printf("%.3f\n", values)
+	// Output: [45.000 5.000]
+}
+
+func ExampleTape() {
+	ctx := cpu()
+	defer ctx.Close()
+	s := ctx.Scope()
+	defer s.Close()
+	w, x, y := s.Ones(rushlight.F64, 1, 2), rushlight.FromSlice(s, []float64{1, 2}), s.Zeros(rushlight.F64, 1)
+
+	tape := ctx.Tape(w) // watches w
+	defer tape.Close()
+	loss := tape.MSELoss(tape.Linear(x, w, nil), y, rushlight.LossMean)
+	gradients, err := tape.Gradients(loss, []*rushlight.Tensor{w}, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(rushlight.ToSlice[float64](gradients[0]))
+	// Output: [6 12] <nil>
 }
 
 func ExampleError() {
@@ -92,7 +111,7 @@ func ExampleContext_NewFormula() {
 		log.Fatal(err)
 	}
 	defer slope.Close()
-	fmt.Println(s.Apply(slope, []*rushlight.Tensor{s.Zeros(rushlight.F32)}, 2)[0].Float())
+	fmt.Println(s.ApplyFormula(slope, []*rushlight.Tensor{s.Zeros(rushlight.F32)}, 2)[0].Float())
 	// Output: 0.5 <nil>
 }
 

@@ -5,6 +5,8 @@ import "C"
 
 // QROptions are the options of [Context.QR].
 type QROptions struct {
+	_ extensible
+
 	FullMatrices bool // q is [..., m, m] and r is [..., m, n]
 	SkipQ, SkipR bool // that result is not computed, and is nil
 	Status       *BatchStatus
@@ -63,6 +65,8 @@ func (c *Context) LU(a *Tensor, opts *BatchOptions) (lu, pivots *Tensor) {
 
 // EighOptions are the options of [Context.Eigh].
 type EighOptions struct {
+	_ extensible
+
 	Triangle    Triangle // the one that is read
 	SkipVectors bool     // they are not computed, and are nil
 	Status      *BatchStatus

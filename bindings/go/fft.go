@@ -5,42 +5,46 @@ import "C"
 
 import "unsafe"
 
-// An FFTScaling says which direction of a transform of n points is divided, and by what.
-type FFTScaling int32
+// An FFTNorm says which direction of a transform of n points is divided, and by what.
+type FFTNorm int32
 
-// The scalings are those of the norm argument in NumPy.
+// The choices, which are NumPy's.
 const (
-	FFTBackward FFTScaling = C.RUSH_FFT_BACKWARD // the inverse, by n
-	FFTOrtho    FFTScaling = C.RUSH_FFT_ORTHO    // both, by the square root of n
-	FFTForward  FFTScaling = C.RUSH_FFT_FORWARD  // the forward transform, by n
+	FFTBackward FFTNorm = C.RUSH_FFT_BACKWARD // the inverse, by n
+	FFTOrtho    FFTNorm = C.RUSH_FFT_ORTHO    // both, by the square root of n
+	FFTForward  FFTNorm = C.RUSH_FFT_FORWARD  // the forward transform, by n
 )
 
 // FFTOptions are the options of the transforms along one axis.
 type FFTOptions struct {
+	_ extensible
+
 	// Length is the number of points, n. The axis is first cropped, or padded with zeros, to suit.
-	Length  int
-	Scaling FFTScaling
+	Length int
+	Norm   FFTNorm
 }
 
 // FFTNOptions are the options of the transforms along several axes.
 type FFTNOptions struct {
+	_ extensible
+
 	// Lengths has a Length, as in FFTOptions, for each of the axes.
 	Lengths []int
-	Scaling FFTScaling
+	Norm    FFTNorm
 }
 
 func (c *Context) fft(op string, function unsafe.Pointer, t *Tensor, axis int, opts *FFTOptions) *Tensor {
 	o := orZero(opts)
 	k := c.begin(op, t)
 	return k.result(C.rush_go_fft(C.rush_go_fft_fn(function), k.ctx, t.c(), C.int64_t(o.Length),
-		cInt32(axis), C.int32_t(o.Scaling), k.out(0)))
+		cInt32(axis), C.int32_t(o.Norm), k.out(0)))
 }
 
 func (c *Context) fftn(op string, function unsafe.Pointer, t *Tensor, axes []int, opts *FFTNOptions) *Tensor {
 	o := orZero(opts)
 	k := c.begin(op, t)
 	return k.result(C.rush_go_fftn(C.rush_go_fftn_fn(function), k.ctx, t.c(), cLen(o.Lengths),
-		cSizes(o.Lengths), cLen(axes), cAxes(axes), C.int32_t(o.Scaling), k.out(0)))
+		cSizes(o.Lengths), cLen(axes), cAxes(axes), C.int32_t(o.Norm), k.out(0)))
 }
 
 // FFT returns the discrete Fourier transform along an axis, of any length. It takes F32, F64, C64

@@ -16,14 +16,15 @@ func TestFiles(t *testing.T) {
 	path := filepath.Join(folder, "é 1.safetensors")
 	wantOK(t, s.Save(d, path, nil))
 	again := must(s.Load(path, &rl.LoadOptions{Prefix: "m."}))
-	if !slices.Equal(again.Names(), []string{"w", "b"}) || again.Metadata["epoch"] != "3" {
+	if !slices.Equal(again.Names(), []string{"w", "b"}) || again.Len() != 2 || again.Metadata["epoch"] != "3" {
 		t.Errorf("loaded %v and %v", again.Names(), again.Metadata)
 	}
 	wantCode(t, again.Get("x").Err(), rl.ErrKey)
-	wantCode(t, s.LoadTensor(filepath.Join(folder, "absent")).Err(), rl.ErrNoFile)
+	wantCode(t, s.LoadTensor(filepath.Join(folder, "absent"), nil).Err(), rl.ErrNoFile)
+	wantValues(t, s, s.LoadTensor(path, &rl.LoadOptions{Prefix: "m.b"}), 3)
 	wantCode(t, s.Save(nil, path, nil), rl.ErrArgument)
 	wantOK(t, s.SaveTensor(again.Get("w"), path, nil))
-	wantValues(t, s, s.LoadTensor(path), 1, 2)
+	wantValues(t, s, s.LoadTensor(path, nil), 1, 2)
 
 	data := must(s.SaveBytes(d, &rl.SaveOptions{Format: rl.FileNpz, Compress: true}))
 	_, err := s.LoadBytes(data[:len(data)-1], nil)

@@ -14,7 +14,7 @@ type Formula struct {
 
 // NewFormula parses text such as "s = sigmoid(z); out = k * s", in the language that
 // docs/kernels.md describes. The other arguments are lists of names with commas between, in the
-// order that [Context.Apply] takes them. A parameter is real, unless written as in "k, complex c".
+// order that [Context.ApplyFormula] takes them. A parameter is real, unless written as in "k, complex c".
 // A mistake gives [ErrCompile], with its line and column.
 func (c *Context) NewFormula(text, inputs, parameters, outputs string) (*Formula, error) {
 	k := c.begin("NewFormula")
@@ -24,50 +24,46 @@ func (c *Context) NewFormula(text, inputs, parameters, outputs string) (*Formula
 	if err := k.end(C.rush_formula_new(k.ctx, cText, cInputs, cParameters, cOutputs, &formula)); err != nil {
 		return nil, err
 	}
-	f := &Formula{
-		handle:     &handle{pointer: unsafe.Pointer(formula), free: freeFormula},
+	return &Formula{
+		handle:     unscopedHandle(unsafe.Pointer(formula), freeFormula),
 		inputs:     int(C.rush_formula_input_count(formula)),
 		parameters: int(C.rush_formula_parameter_count(formula)),
 		outputs:    int(C.rush_formula_output_count(formula)),
-	}
-	f.handle.closeWhenUnreachable()
-	return f, nil
+	}, nil
 }
 
 func freeFormula(f unsafe.Pointer) { C.rush_formula_release((*C.rush_formula)(f)) }
 
 // Close frees the formula. It may be called more than once, and always returns nil.
 func (f *Formula) Close() error {
-	if h := orZero(f).handle; h != nil {
-		h.close()
-	}
+	orZero(f).handle.close()
 	return nil
 }
 
 // NumInputs returns the number of tensors that the formula reads.
-func (f *Formula) NumInputs() int { return f.inputs }
+func (f *Formula) NumInputs() int { return orZero(f).inputs }
 
 // NumParameters returns the number of scalars that the formula takes.
-func (f *Formula) NumParameters() int { return f.parameters }
+func (f *Formula) NumParameters() int { return orZero(f).parameters }
 
 // NumOutputs returns the number of tensors that the formula computes.
-func (f *Formula) NumOutputs() int { return f.outputs }
+func (f *Formula) NumOutputs() int { return orZero(f).outputs }
 
-// Apply computes a formula, and returns one tensor for each output, even after a failure. They have
+// ApplyFormula computes a formula, and returns one tensor for each output, even after a failure. They have
 // the shape that the inputs broadcast to. Inputs are Bool, or real or complex of one precision.
-func (c *Context) Apply(f *Formula, inputs []*Tensor, parameters ...Scalar) []*Tensor {
+func (c *Context) ApplyFormula(f *Formula, inputs []*Tensor, parameters ...Scalar) []*Tensor {
 	outputs, targets := newOutputs(max(orZero(f).outputs, 1))
-	k := c.begin("Apply", inputs...)
+	k := c.begin("ApplyFormula", inputs...)
 	formula, scalars := k.formula(f, parameters)
 	k.results(C.rush_formula_apply(k.ctx, formula, cLen(inputs), cTensors(inputs),
 		cLen(parameters), scalars, cLen(outputs), k.out(0)), targets...)
 	return outputs
 }
 
-// ApplyInto is [Context.Apply] written into existing tensors, which may be inputs too. They have the
+// ApplyFormulaInto is [Context.ApplyFormula] written into existing tensors, which may be inputs too. They have the
 // types of the outputs, and one shape to which the inputs broadcast.
-func (c *Context) ApplyInto(f *Formula, destinations, inputs []*Tensor, parameters ...Scalar) error {
-	k := c.begin("ApplyInto", inputs...)
+func (c *Context) ApplyFormulaInto(f *Formula, destinations, inputs []*Tensor, parameters ...Scalar) error {
+	k := c.begin("ApplyFormulaInto", inputs...)
 	k.use(destinations...)
 	formula, scalars := k.formula(f, parameters)
 	return k.end(C.rush_formula_apply_into(k.ctx, formula, cLen(inputs), cTensors(inputs),

@@ -38,8 +38,9 @@ func (h *handle) release() {
 
 func (h *handle) closed() bool { return h.state.Load()&closedBit != 0 }
 
+// close does nothing to a nil handle.
 func (h *handle) close() {
-	for {
+	for h != nil {
 		state := h.state.Load()
 		if state&closedBit != 0 {
 			return
@@ -54,6 +55,13 @@ func (h *handle) close() {
 			return
 		}
 	}
+}
+
+// unscopedHandle takes over an object that no scope will hold.
+func unscopedHandle(object unsafe.Pointer, free func(unsafe.Pointer)) *handle {
+	h := &handle{pointer: object, free: free}
+	h.closeWhenUnreachable()
+	return h
 }
 
 // closeWhenUnreachable is the backstop for a handle that no scope holds.

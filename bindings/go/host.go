@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"math"
+	"runtime"
 	"unsafe"
 )
 
@@ -139,9 +140,10 @@ func realPart(s C.rush_scalar) float64 {
 // is queued on the other context, which must still be open if it is a GPU's.
 func (c *Context) Transfer(t *Tensor) *Tensor {
 	if err := t.check("Transfer"); err != nil {
-		return &Tensor{err: err}
+		return Failed(err)
 	}
 	source := t.maker.device
+	defer runtime.KeepAlive(source) // Its finalizer would release the context that C is using.
 	var k *call
 	switch {
 	case source.name == "cpu":

@@ -5,6 +5,8 @@ import "C"
 
 // Conv2DOptions are the options of [Context.Conv2D]. A pair is for the height, then the width.
 type Conv2DOptions struct {
+	_ extensible
+
 	Stride      [2]int // the default is 1
 	Padding     [2]int // zeros on each side
 	Dilation    [2]int // the default is 1
@@ -34,6 +36,8 @@ func cPair(pair [2]int) (height, width C.int64_t) { return C.int64_t(pair[0]), C
 
 // MaxPool2DOptions are the options of [Context.MaxPool2D]. A pair is for the height, then the width.
 type MaxPool2DOptions struct {
+	_ extensible
+
 	Stride   [2]int // the default is the window's size
 	Padding  [2]int // minus infinity on each side, at most half a window
 	Dilation [2]int // the default is 1
@@ -66,6 +70,8 @@ func (c *Context) MaxPool2DIndices(x *Tensor, height, width int, opts *MaxPool2D
 
 // AvgPool2DOptions are the options of [Context.AvgPool2D]. A pair is for the height, then the width.
 type AvgPool2DOptions struct {
+	_ extensible
+
 	Stride         [2]int // the default is the window's size
 	Padding        [2]int // zeros on each side, at most half a window
 	Divisor        int    // of each sum; the default is the number of its terms

@@ -91,6 +91,8 @@ func (c *Context) LayerNorm(x *Tensor, axisCount int, weight, bias *Tensor, epsi
 
 // EmbeddingOptions are the options of [Context.Embedding].
 type EmbeddingOptions struct {
+	_ extensible
+
 	// PaddingIndex is a row whose gradient is always zero. Row 0 needs HasPaddingIndex too.
 	HasPaddingIndex bool
 	PaddingIndex    int

@@ -15,6 +15,8 @@ const (
 
 // ClassLossOptions are the options of [Context.NLLLoss] and [Context.CrossEntropy].
 type ClassLossOptions struct {
+	_ extensible
+
 	Reduction LossReduction
 	// Weights is [classes]. It scales each item's loss, and a mean divides by the targets' weights.
 	Weights *Tensor

@@ -13,6 +13,8 @@ func (c *Context) MatMul(a, b *Tensor) *Tensor {
 
 // GemmOptions are the options of [Context.Gemm].
 type GemmOptions struct {
+	_ extensible
+
 	// These take the complex conjugate of an operand, without transposing it.
 	ConjugateA, ConjugateB bool
 }

@@ -13,6 +13,8 @@ import (
 // MemoryStats is what a context and its scopes hold on their device. Sizes are as rounded up by the
 // cache, and include work space but not wrapped memory.
 type MemoryStats struct {
+	_ struct{} // It may gain numbers, so a literal needs keys.
+
 	LiveBytes         uint64 // in tensors that are alive
 	CachedBytes       uint64 // kept for reuse
 	PeakBytes         uint64 // the highest that LiveBytes has been

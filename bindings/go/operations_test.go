@@ -196,8 +196,8 @@ func TestFFT(t *testing.T) {
 	s := scope(t)
 	x := vector(s, 1, 2, 3, 4)
 	wantValues(t, s, s.FFT(x, 0, nil), 10, -2+2i, -2, -2-2i)
-	wantValues(t, s, s.IFFT(x, 0, &rl.FFTOptions{Length: 2, Scaling: rl.FFTForward}), 3, -1)
-	wantValues(t, s, s.RFFT(x, 0, &rl.FFTOptions{Scaling: rl.FFTOrtho}), 5, -1+1i, -1)
+	wantValues(t, s, s.IFFT(x, 0, &rl.FFTOptions{Length: 2, Norm: rl.FFTForward}), 3, -1)
+	wantValues(t, s, s.RFFT(x, 0, &rl.FFTOptions{Norm: rl.FFTOrtho}), 5, -1+1i, -1)
 	wantValues(t, s, s.IRFFT(s.RFFT(x, 0, nil), 0, nil), 1, 2, 3, 4)
 
 	m := s.Reshape(x, 2, 2)
@@ -265,10 +265,10 @@ func TestSpectral(t *testing.T) {
 	wantOK(t, errors.Join(checks.Close(), top.Close(), cut.Close()))
 	wantLive(t, s, before)
 
-	x, rank := s.LeastSquares(a, vector(s, 2, 8, 1), 0, nil)
+	x, rank := s.LstSq(a, vector(s, 2, 8, 1), 0, nil)
 	wantValues(t, s, x, 2, 1)
 	wantValues(t, s, rank, 2)
-	inverse, _ := s.PseudoInverse(a, 2, &rl.CutoffOptions{AbsoluteCutoff: 3})
+	inverse, _ := s.PInv(a, 2, &rl.CutoffOptions{AbsoluteCutoff: 3})
 	wantValues(t, s, inverse, 0, 0.2, 0, 0, 0, 0)
 	wantValues(t, s, s.MatrixRank(a, &rl.CutoffOptions{RelativeCutoff: 0.6}), 1)
 }
@@ -301,8 +301,8 @@ func TestBatchStatus(t *testing.T) {
 		func() { s.Solve(a, b, solve) },
 		func() { s.LUSolve(lu, pivots, b, solve) },
 		func() { s.CholeskySolve(a, b, rl.Lower, solve) },
-		func() { s.LeastSquares(a, b, 0, cutoff) },
-		func() { s.PseudoInverse(a, 0, cutoff) },
+		func() { s.LstSq(a, b, 0, cutoff) },
+		func() { s.PInv(a, 0, cutoff) },
 		func() { s.MatrixRank(a, cutoff) },
 	} {
 		status = rl.BatchStatus{}
@@ -320,16 +320,16 @@ func TestFormula(t *testing.T) {
 		t.Errorf("got counts %d, %d and %d", f.NumInputs(), f.NumParameters(), f.NumOutputs())
 	}
 	xy := []*rl.Tensor{vector(s, 1, 2), vector(s, 3, 5)}
-	outputs := s.Apply(f, xy, 10)
+	outputs := s.ApplyFormula(f, xy, 10)
 	wantValues(t, s, s.Concatenate(outputs, 0), 31, 52, -2, -3)
-	wantOK(t, s.ApplyInto(f, xy, xy, 1))
+	wantOK(t, s.ApplyFormulaInto(f, xy, xy, 1))
 	wantValues(t, s, s.Concatenate(xy, 0), 4, 7, -2, -3)
 
-	wantCode(t, s.Apply(f, xy)[1].Err(), rl.ErrArgument)
-	wantCode(t, s.Apply(f, xy, nil)[1].Err(), rl.ErrArgument)
-	wantCode(t, s.Apply(nil, xy)[0].Err(), rl.ErrArgument)
+	wantCode(t, s.ApplyFormula(f, xy)[1].Err(), rl.ErrArgument)
+	wantCode(t, s.ApplyFormula(f, xy, nil)[1].Err(), rl.ErrArgument)
+	wantCode(t, s.ApplyFormula(nil, xy)[0].Err(), rl.ErrArgument)
 	wantOK(t, errors.Join(f.Close(), f.Close()))
-	wantCode(t, s.Apply(f, xy, 1)[1].Err(), rl.ErrClosed)
+	wantCode(t, s.ApplyFormula(f, xy, 1)[1].Err(), rl.ErrClosed)
 	_, err := s.NewFormula("out = x +", "x", "", "out")
 	wantCode(t, err, rl.ErrCompile)
 	_, err = s.NewFormula("out = x\x00 + 1", "x", "", "out")

@@ -5,6 +5,8 @@ import "C"
 
 // SGDOptions are the options of [Context.SGDStep].
 type SGDOptions struct {
+	_ extensible
+
 	Momentum    float64
 	Dampening   float64
 	WeightDecay float64
@@ -41,9 +43,13 @@ func (k *call) useAlongside(parameters, tensors []*Tensor, name string) {
 
 // AdamOptions are the options of [Context.AdamStep] and [Context.AdamWStep].
 type AdamOptions struct {
-	Betas       *[2]float64 // the default is 0.9 and 0.999
-	Epsilon     float64     // the default is 1e-8
-	WeightDecay float64     // the default is none, though PyTorch's AdamW has 0.01
+	_ extensible
+
+	Betas       [2]float64 // the default is 0.9 and 0.999
+	Epsilon     float64    // the default is 1e-8
+	WeightDecay float64    // the default is 0 for Adam, and 0.01 for AdamW
+	// Each makes a zero in its field mean 0, not the default.
+	HasBetas, HasEpsilon, HasWeightDecay bool
 }
 
 func (c *Context) beginAdam(op string, parameters, gradients, means, meanSquares []*Tensor, o AdamOptions) (*call, *C.rush_adam_options) {
@@ -51,13 +57,12 @@ func (c *Context) beginAdam(op string, parameters, gradients, means, meanSquares
 	k.useAlongside(parameters, gradients, "gradients")
 	k.useAlongside(parameters, means, "means")
 	k.useAlongside(parameters, meanSquares, "mean squares")
-	betas := orZero(o.Betas)
 	return k, &C.rush_adam_options{
 		size:        C.sizeof_rush_adam_options,
-		has_betas:   cBool(o.Betas != nil),
-		has_epsilon: cBool(o.Epsilon != 0),
-		beta1:       C.double(betas[0]),
-		beta2:       C.double(betas[1]),
+		has_betas:   cBool(o.HasBetas || o.Betas != [2]float64{}),
+		has_epsilon: cBool(o.HasEpsilon || o.Epsilon != 0),
+		beta1:       C.double(o.Betas[0]),
+		beta2:       C.double(o.Betas[1]),
 		epsilon:     C.double(o.Epsilon),
 	}
 }
@@ -75,6 +80,9 @@ func (c *Context) AdamStep(parameters, gradients, means, meanSquares []*Tensor, 
 // AdamWStep is [Context.AdamStep] with weight decay that shrinks the parameters directly.
 func (c *Context) AdamWStep(parameters, gradients, means, meanSquares []*Tensor, step int, learningRate float64, opts *AdamOptions) error {
 	o := orZero(opts)
+	if o.WeightDecay == 0 && !o.HasWeightDecay {
+		o.WeightDecay = 0.01
+	}
 	k, options := c.beginAdam("AdamWStep", parameters, gradients, means, meanSquares, o)
 	return k.end(C.rush_adamw_step(k.ctx, cLen(parameters), cTensors(parameters), cTensors(gradients),
 		cTensors(means), cTensors(meanSquares), C.int64_t(step), C.double(learningRate),

@@ -17,6 +17,8 @@ type Plugin struct {
 
 // A PluginOperation is the name of an operation, and how many tensors and scalars it has.
 type PluginOperation struct {
+	_ struct{} // It may gain numbers, so a literal needs keys.
+
 	Name                        string
 	Inputs, Parameters, Outputs int
 }
@@ -30,14 +32,16 @@ func (c *Context) LoadPlugin(path string) (*Plugin, error) {
 	if err := k.end(C.rush_plugin_load(k.ctx, cPath, &plugin)); err != nil {
 		return nil, err
 	}
-	p := &Plugin{handle: &handle{pointer: unsafe.Pointer(plugin), free: freePlugin}}
+	p := &Plugin{handle: unscopedHandle(unsafe.Pointer(plugin), freePlugin)}
 	for i := range C.rush_plugin_operation_count(plugin) {
 		o := C.rush_plugin_operation_at(plugin, i)
 		p.operations = append(p.operations, PluginOperation{
-			C.GoString(o.name), int(o.input_count), int(o.parameter_count), int(o.output_count),
+			Name:       C.GoString(o.name),
+			Inputs:     int(o.input_count),
+			Parameters: int(o.parameter_count),
+			Outputs:    int(o.output_count),
 		})
 	}
-	p.handle.closeWhenUnreachable()
 	return p, nil
 }
 
@@ -46,9 +50,7 @@ func freePlugin(p unsafe.Pointer) { C.rush_plugin_release((*C.rush_plugin)(p)) }
 // Close releases the plugin. Its results, and tapes that recorded it, stay valid. It may be called
 // more than once, and always returns nil.
 func (p *Plugin) Close() error {
-	if h := orZero(p).handle; h != nil {
-		h.close()
-	}
+	orZero(p).handle.close()
 	return nil
 }
 

@@ -30,6 +30,8 @@ const (
 
 // PadOptions are the options of [Context.Pad]. The default is to pad with zeros.
 type PadOptions struct {
+	_ extensible
+
 	Mode  PadMode
 	Value Scalar // for PadConstant only
 }

@@ -5,6 +5,8 @@ import "C"
 
 // SolveOptions are the options of the solves of square systems.
 type SolveOptions struct {
+	_ extensible
+
 	Adjoint bool // solve Aᴴ * X = B
 	Vectors bool // b and x are batches of vectors, [..., n], whatever their rank
 	Status  *BatchStatus
@@ -49,6 +51,8 @@ func (c *Context) CholeskySolve(factor, b *Tensor, triangle Triangle, opts *Solv
 
 // TriangularSolveOptions are the options of [Context.TriangularSolve].
 type TriangularSolveOptions struct {
+	_ extensible
+
 	UnitDiagonal     bool // the diagonal is not read, and is taken as ones
 	Adjoint, Vectors bool // as in SolveOptions
 	Status           *BatchStatus

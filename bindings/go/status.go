@@ -10,6 +10,8 @@ import "C"
 // operation, which a GPU must wait to find out. Given a BatchStatus in its options, the operation
 // succeeds instead, and the results of that matrix are NaN.
 type BatchStatus struct {
+	_ extensible
+
 	// Codes is I32, with the shape of the batch: 0 for success, or else a Code. It is a result like
 	// the others, so it is closed by a scope or else by the caller.
 	Codes *Tensor
@@ -32,6 +34,8 @@ func (s *BatchStatus) Errors() ([]error, error) {
 
 // BatchOptions are the options of matrix operations that have no others.
 type BatchOptions struct {
+	_ extensible
+
 	Status *BatchStatus
 }
 

@@ -17,6 +17,8 @@ const (
 
 // SVDOptions are the options of [Context.SVD].
 type SVDOptions struct {
+	_ extensible
+
 	FullMatrices  bool         // u is [..., m, m] and vh is [..., n, n]
 	SkipU, SkipVh bool         // that result is not computed, and is nil
 	Algorithm     SVDAlgorithm // the one to try first
@@ -45,6 +47,8 @@ func (c *Context) SVD(a *Tensor, opts *SVDOptions) (u, s, vh *Tensor) {
 
 // A LowRank is the leading part of a singular value decomposition.
 type LowRank struct {
+	_ extensible
+
 	// U is [..., m, k], S is [..., k] and Vh is [..., k, n].
 	U, S, Vh *Tensor
 	// Residual has, for each matrix, a bound on |A v - s u| / s over its triplets (s, u, v). It is 0
@@ -62,6 +66,8 @@ func (r LowRank) Close() error {
 
 // SVDTopKOptions are the options of [Context.SVDTopK].
 type SVDTopKOptions struct {
+	_ extensible
+
 	Tolerance     float64 // the Residual to reach; the default is 0.001
 	Seed          uint64  // of the random start
 	MaxIterations int     // the default is 100
@@ -89,6 +95,8 @@ func (c *Context) SVDTopK(a *Tensor, count int, opts *SVDTopKOptions) (r LowRank
 
 // A Truncation is the result of [Context.SVDTruncated].
 type Truncation struct {
+	_ extensible
+
 	LowRank
 	// Rank is I64, the number of values kept of each matrix. U, S and Vh are zero past it.
 	Rank *Tensor
@@ -106,6 +114,8 @@ func (r Truncation) Close() error {
 // SVDTruncatedOptions are the options of [Context.SVDTruncated]. A singular value is dropped if any
 // of the cut-offs says so.
 type SVDTruncatedOptions struct {
+	_ extensible
+
 	RelativeCutoff float64 // drops values of at most this times the largest
 	AbsoluteCutoff float64 // drops values of at most this
 	WeightCutoff   float64 // drops the smallest, up to this share of the total weight

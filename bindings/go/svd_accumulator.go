@@ -29,14 +29,12 @@ func (c *Context) NewSVDAccumulator(dtype DType, columns int) (*SVDAccumulator, 
 	if err := k.end(C.rush_svd_accumulator_new(k.ctx, dtype.c(), C.int64_t(columns), &made)); err != nil {
 		return nil, err
 	}
-	a := &SVDAccumulator{
-		handle:  &handle{pointer: unsafe.Pointer(made), free: freeSVDAccumulator},
+	return &SVDAccumulator{
+		handle:  unscopedHandle(unsafe.Pointer(made), freeSVDAccumulator),
 		device:  c.device,
 		columns: int(C.rush_svd_accumulator_columns(made)),
 		dtype:   DType(C.rush_svd_accumulator_dtype(made)),
-	}
-	a.handle.closeWhenUnreachable()
-	return a, nil
+	}, nil
 }
 
 func freeSVDAccumulator(a unsafe.Pointer) {
@@ -45,7 +43,7 @@ func freeSVDAccumulator(a unsafe.Pointer) {
 
 // Close frees the accumulator. It may be called more than once, and always returns nil.
 func (a *SVDAccumulator) Close() error {
-	if a != nil && a.handle != nil {
+	if a != nil {
 		a.handle.close()
 	}
 	return nil

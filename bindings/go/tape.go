@@ -17,6 +17,8 @@ import "unsafe"
 // disturb the tape. Closing a tensor does not either: the tape keeps what it needs. Closing the tape
 // frees that, and the tensors made through it.
 type Tape struct {
+	_ extensible
+
 	*Context
 }
 
@@ -38,7 +40,7 @@ func (c *Context) Tape(watched ...*Tensor) *Tape {
 	if s.err = k.watch(watched); s.err != nil {
 		s.Close()
 	}
-	return &Tape{s}
+	return &Tape{Context: s}
 }
 
 // Watch tracks more floating-point tensors from now on. A view made earlier stays a constant.
@@ -79,6 +81,8 @@ const (
 
 // GradientOptions are the options of [Tape.Gradients].
 type GradientOptions struct {
+	_ extensible
+
 	// Seed has the shape and type of the result, and gives the gradients of sum(result * Seed). A
 	// result of more than one element needs it.
 	Seed        *Tensor
@@ -107,9 +111,9 @@ func (t *Tape) Gradients(result *Tensor, sources []*Tensor, opts *GradientOption
 		cTensors(sources), &options, unsafe.SliceData(gradients)), gradients)
 }
 
-// NoGradient returns a scope of c whose calls no tape records, like PyTorch's no_grad. It needs its
+// NoGrad returns a scope of c whose calls no tape records, like PyTorch's no_grad. It needs its
 // own Close.
-func (c *Context) NoGradient() *Context {
+func (c *Context) NoGrad() *Context {
 	s := c.Scope()
 	if s != nil {
 		s.tape = nil

@@ -21,7 +21,7 @@ func TestTapeRecordsOnlyItsOwnCalls(t *testing.T) {
 	x, unused := vector(s, 2, 3), vector(s, 1)
 	tape := s.Tape(x)
 	defer tape.Close()
-	inner, paused := tape.Scope(), tape.NoGradient()
+	inner, paused := tape.Scope(), tape.NoGrad()
 	defer inner.Close()
 	defer paused.Close()
 	for _, constant := range []*rl.Tensor{s.Multiply(x, x), paused.Multiply(x, x), tape.Detach(tape.Multiply(x, x))} {
@@ -84,7 +84,7 @@ func cube(outer *rl.Context) *rl.CustomOperation {
 		Backward: func(s *rl.Context, saved *rl.CustomCall) ([]*rl.Tensor, error) {
 			factor, err := three.Float()
 			slope := s.MultiplyScalar(s.Divide(saved.Outputs[0], saved.Inputs[0]), factor)
-			return []*rl.Tensor{s.Multiply(slope, saved.Gradients[0])}, err
+			return []*rl.Tensor{s.Multiply(slope, saved.OutputGradients[0])}, err
 		},
 	}
 }
@@ -98,13 +98,13 @@ func TestCustomOperationsNestWhileOthersShareTheContext(t *testing.T) {
 			return append(s.ApplyCustom(inner, in[0]), s.Zeros(rl.I64)), nil
 		},
 		Backward: func(s *rl.Context, saved *rl.CustomCall) ([]*rl.Tensor, error) {
-			if !saved.Needed[0] || saved.Needed[1] || saved.Gradients[1] != nil {
+			if !saved.Needed[0] || saved.Needed[1] || saved.OutputGradients[1] != nil {
 				t.Errorf("backward was given %v", saved)
 			}
 			tape := s.Tape(saved.Inputs[0])
 			defer tape.Close()
 			y := tape.ApplyCustom(inner, saved.Inputs[0])[0]
-			gradients, err := tape.Gradients(y, saved.Inputs[:1], &rl.GradientOptions{Seed: saved.Gradients[0]})
+			gradients, err := tape.Gradients(y, saved.Inputs[:1], &rl.GradientOptions{Seed: saved.OutputGradients[0]})
 			return []*rl.Tensor{tape.Keep(gradients[0]), nil}, err
 		},
 	}
@@ -165,7 +165,7 @@ func TestCallbackMayCloseItsTapeAndContext(t *testing.T) {
 		Forward: func(_ *rl.Context, in []*rl.Tensor) ([]*rl.Tensor, error) { return in, nil },
 		Backward: func(_ *rl.Context, saved *rl.CustomCall) ([]*rl.Tensor, error) {
 			wantCode(t, tape.Watch(x), rl.ErrArgument)
-			return saved.Gradients, errors.Join(tape.Close(), ctx.Close())
+			return saved.OutputGradients, errors.Join(tape.Close(), ctx.Close())
 		},
 	}
 	wantCode(t, gradient(tape, tape.ApplyCustom(closing, x)[0], x).Err(), rl.ErrClosed)

@@ -3,7 +3,10 @@ package rushlight
 // #include "bridge.h"
 import "C"
 
-import "unsafe"
+import (
+	"runtime"
+	"unsafe"
+)
 
 // MaxRank is the most dimensions that a tensor can have.
 const MaxRank = C.RUSH_MAX_RANK
@@ -42,6 +45,7 @@ func (t *Tensor) c() *C.rush_tensor {
 func (t *Tensor) Err() error { return t.check("Err") }
 
 func (t *Tensor) check(op string) error {
+	defer runtime.KeepAlive(t) // The finalizer of its scope would close it.
 	switch {
 	case t != nil && t.err != nil:
 		return t.err
@@ -56,9 +60,7 @@ func (t *Tensor) check(op string) error {
 // Close frees the tensor, once operations in progress have finished with it. Its views stay valid.
 // Close may be called more than once, and on any tensor, and always returns nil.
 func (t *Tensor) Close() error {
-	if h := t.ref(); h != nil {
-		h.close()
-	}
+	t.ref().close()
 	return nil
 }
 
@@ -144,40 +146,4 @@ func (t *Tensor) IsUnique() bool {
 // [Context.Synchronize].
 func (t *Tensor) UnsafePointer() unsafe.Pointer {
 	return property(t, func() unsafe.Pointer { return C.rush_tensor_data(t.c()) })
-}
-
-// TextOptions are the options of [Tensor.Text].
-type TextOptions struct {
-	// Digits is the number of significant digits, 1 to 17. The default is 6.
-	Digits int
-	// SummarizeAbove is the number of elements above which only the ends of long axes are shown. The
-	// default is 1000, and -1 shows everything.
-	SummarizeAbove int
-}
-
-// Text returns the values in nested brackets, then a line with the type, shape and device.
-func (t *Tensor) Text(opts *TextOptions) (string, error) {
-	if err := t.check("Text"); err != nil {
-		return "", err
-	}
-	o := orZero(opts)
-	options := C.rush_format_options{
-		size:            C.sizeof_rush_format_options,
-		digits:          cInt32(o.Digits),
-		summarize_above: cInt32(o.SummarizeAbove),
-	}
-	k := t.maker.beginRead("Text", t)
-	text, status := readText(func(text *C.char, capacity C.size_t, length *C.size_t) C.rush_status {
-		return C.rush_format(k.ctx, t.c(), &options, text, capacity, length)
-	})
-	return text, k.end(status)
-}
-
-// String returns [Tensor.Text] with the default options, or else the error in angle brackets.
-func (t *Tensor) String() string {
-	text, err := t.Text(nil)
-	if err != nil {
-		return "<" + err.Error() + ">"
-	}
-	return text
 }

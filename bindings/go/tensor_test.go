@@ -187,7 +187,7 @@ func TestBadArguments(t *testing.T) {
 
 func TestSystem(t *testing.T) {
 	report := must(rl.SystemReport())
-	for _, fact := range []string{rl.Version(), rl.BLAS(), open(t, "cpu").SIMD()} {
+	for _, fact := range []string{rl.Version(), rl.BLASName(), open(t, "cpu").SIMD()} {
 		if fact == "" || !strings.Contains(report, fact) {
 			t.Errorf("%q is not in the report:\n%s", fact, report)
 		}

@@ -11,6 +11,8 @@ import (
 
 // WrapOptions are the options of [WrapSlice] and [Context.WrapPointer].
 type WrapOptions struct {
+	_ extensible
+
 	// Strides has one step for each dimension, in elements. The default is dense and row-major.
 	Strides []int
 	// ReadOnly refuses writes. Strides that may reach an element twice imply it.

@@ -8,6 +8,8 @@ import (
 
 // LoadOptions are the options of [Load] and [LoadStateDict].
 type LoadOptions struct {
+	_ extensible
+
 	Prefix          string // before each name in the source, such as "model."; other names are ignored
 	AllowMissing    bool   // a tensor that the source lacks keeps its values
 	AllowUnexpected bool   // a tensor that only the source has is ignored
@@ -42,7 +44,9 @@ func Load(c *rl.Context, model any, path string, opts *LoadOptions) error {
 }
 
 // Save writes the [StateDict] of a model, in the format that the end of path names.
-func Save(c *rl.Context, model any, path string) error { return c.Save(StateDict(model), path, nil) }
+func Save(c *rl.Context, model any, path string, opts *rl.SaveOptions) error {
+	return c.Save(StateDict(model), path, opts)
+}
 
 func orZero[T any](opts *T) (o T) {
 	if opts != nil {

@@ -10,6 +10,8 @@ import (
 // A Builder makes layers with PyTorch's initial values and settings, which are fields to change. If
 // that fails, the layer's tensors carry the error, and so does whatever is computed from them.
 type Builder struct {
+	_ extensible
+
 	Context   *rl.Context   // owns the tensors
 	Generator *rl.Generator // for initial values, and kept by dropout layers
 	DType     rl.DType      // the default is F32
@@ -29,15 +31,23 @@ func errorf(op string, code rl.Code, format string, args ...any) error {
 }
 
 // Linear is PyTorch's Linear. Bias may be nil.
-type Linear struct{ Weight, Bias *rl.Tensor }
+type Linear struct {
+	_ extensible
+
+	Weight, Bias *rl.Tensor
+}
 
 // LinearOptions are the options of [Builder.Linear].
-type LinearOptions struct{ NoBias bool }
+type LinearOptions struct {
+	_ extensible
+
+	NoBias bool
+}
 
 // Linear makes a fully connected layer.
 func (b Builder) Linear(inputs, outputs int, opts *LinearOptions) *Linear {
 	weight, bias := b.initial(orZero(opts).NoBias, outputs, inputs)
-	return &Linear{weight, bias}
+	return &Linear{Weight: weight, Bias: bias}
 }
 
 // Forward takes [..., inputs].
@@ -47,6 +57,8 @@ func (l *Linear) Forward(s *rl.Context, x *rl.Tensor) *rl.Tensor {
 
 // Conv2D is PyTorch's Conv2d. Bias may be nil.
 type Conv2D struct {
+	_ extensible
+
 	Weight, Bias *rl.Tensor
 	Options      rl.Conv2DOptions
 }
@@ -54,6 +66,8 @@ type Conv2D struct {
 // Conv2DOptions are the options of [Builder.Conv2D]. For a stride, padding or dilation that differs
 // between height and width, change the layer's Options.
 type Conv2DOptions struct {
+	_ extensible
+
 	Stride, Padding, Dilation, Groups int
 	KernelWidth                       int // if it is not the kernel's height
 	SamePadding, NoBias               bool
@@ -70,7 +84,7 @@ func (b Builder) Conv2D(inputs, outputs, kernel int, opts *Conv2DOptions) *Conv2
 			"%d and %d channels cannot be cut into %d groups", inputs, outputs, groups))}
 	}
 	weight, bias := b.initial(o.NoBias, outputs, inputs/groups, kernel, cmp.Or(o.KernelWidth, kernel))
-	return &Conv2D{weight, bias, rl.Conv2DOptions{
+	return &Conv2D{Weight: weight, Bias: bias, Options: rl.Conv2DOptions{
 		Stride: both(o.Stride), Padding: both(o.Padding), Dilation: both(o.Dilation),
 		Groups: groups, SamePadding: o.SamePadding,
 	}}
@@ -83,6 +97,8 @@ func (l *Conv2D) Forward(s *rl.Context, x *rl.Tensor) *rl.Tensor {
 
 // BatchNorm is PyTorch's BatchNorm1d, 2d and 3d. Weight and Bias may be nil.
 type BatchNorm struct {
+	_ extensible
+
 	Mode
 	Weight, Bias                               *rl.Tensor
 	RunningMean, RunningVar, NumBatchesTracked *rl.Tensor `nn:",buffer"`
@@ -119,6 +135,8 @@ func (l *BatchNorm) Forward(s *rl.Context, x *rl.Tensor) *rl.Tensor {
 
 // LayerNorm is PyTorch's LayerNorm. Weight and Bias may be nil.
 type LayerNorm struct {
+	_ extensible
+
 	Weight, Bias *rl.Tensor
 	AxisCount    int
 	Epsilon      float64
@@ -126,7 +144,8 @@ type LayerNorm struct {
 
 // LayerNorm makes a normalization over the last axes, which have this shape.
 func (b Builder) LayerNorm(shape ...int) *LayerNorm {
-	return &LayerNorm{b.Context.Ones(b.dtype(), shape...), b.Context.Zeros(b.dtype(), shape...), len(shape), 1e-5}
+	c, dtype := b.Context, b.dtype()
+	return &LayerNorm{Weight: c.Ones(dtype, shape...), Bias: c.Zeros(dtype, shape...), AxisCount: len(shape), Epsilon: 1e-5}
 }
 
 // Forward normalizes x.
@@ -136,14 +155,16 @@ func (l *LayerNorm) Forward(s *rl.Context, x *rl.Tensor) *rl.Tensor {
 
 // Embedding is PyTorch's Embedding.
 type Embedding struct {
+	_ extensible
+
 	Weight  *rl.Tensor
 	Options rl.EmbeddingOptions
 }
 
 // Embedding makes a table. Its padding row, if it has one, starts as zeros.
 func (b Builder) Embedding(rows, width int, opts *rl.EmbeddingOptions) *Embedding {
-	l := &Embedding{b.Context.RandomNormal(b.Generator, b.dtype(), 0, 1, rows, width), orZero(opts)}
-	if l.Options != (rl.EmbeddingOptions{}) {
+	l := &Embedding{Weight: b.Context.RandomNormal(b.Generator, b.dtype(), 0, 1, rows, width), Options: orZero(opts)}
+	if l.Options.HasPaddingIndex || l.Options.PaddingIndex != 0 {
 		row := b.Context.Select(l.Weight, 0, l.Options.PaddingIndex)
 		defer row.Close()
 		if err := b.Context.Fill(row, 0); err != nil {
@@ -161,6 +182,8 @@ func (l *Embedding) Forward(s *rl.Context, indices *rl.Tensor) *rl.Tensor {
 
 // Dropout is PyTorch's Dropout, or with Channels its Dropout2d.
 type Dropout struct {
+	_ extensible
+
 	Mode
 	Probability float64
 	Channels    bool

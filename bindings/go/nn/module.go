@@ -167,3 +167,6 @@ func snakeCase(name string) string {
 	}
 	return snake.String()
 }
+
+// extensible lets a public struct gain fields, as in the package rushlight.
+type extensible [0]func()

@@ -118,7 +118,7 @@ func TestTrainingHasFlatMemoryAndRoundTrips(t *testing.T) {
 	}
 
 	path, twin := filepath.Join(t.TempDir(), "net.pt"), newNetwork(b, 3)
-	check(t, nn.Save(s, net, path))
+	check(t, nn.Save(s, net, path, nil))
 	check(t, nn.Load(s, twin, path, nil))
 	nn.Eval([]*network{net, twin})
 	evaluated := values(twin.Forward(s, x))
@@ -168,8 +168,12 @@ func TestOptimizersCountStepsForEachParameterAndResume(t *testing.T) {
 		}, 0.8, 0.55},
 		"Adam": {func(p []*rl.Tensor) *nn.Optimizer { return nn.NewAdam(s, p, 0.1, &rl.AdamOptions{Epsilon: 2}) }, 0.95, 0.9},
 		"AdamW": {func(p []*rl.Tensor) *nn.Optimizer {
-			return nn.NewAdamW(s, p, 0.1, &rl.AdamOptions{Betas: &[2]float64{0, 0.5}, WeightDecay: 1})
+			return nn.NewAdamW(s, p, 0.1, &rl.AdamOptions{Betas: [2]float64{0, 0.5}, WeightDecay: 1})
 		}, 0.8, 0.62},
+		"AdamW with its default decay": {func(p []*rl.Tensor) *nn.Optimizer { return nn.NewAdamW(s, p, 0.1, nil) }, 0.899, 0.798101},
+		"AdamW with no decay": {func(p []*rl.Tensor) *nn.Optimizer {
+			return nn.NewAdamW(s, p, 0.1, &rl.AdamOptions{HasWeightDecay: true})
+		}, 0.9, 0.8},
 	} {
 		p, g := []*rl.Tensor{s.Ones(rl.F64), s.Ones(rl.F64)}, rl.FromValue(s, 2.0)
 		first, resumed := c.build(p), c.build(p)

@@ -22,7 +22,7 @@ type Optimizer struct {
 
 func newOptimizer(c *rl.Context, parameters []*rl.Tensor, learningRate float64) *Optimizer {
 	return &Optimizer{
-		LearningRate: learningRate, scope: c.NoGradient(), parameters: slices.Clone(parameters),
+		LearningRate: learningRate, scope: c.NoGrad(), parameters: slices.Clone(parameters),
 		steps: make([]int, len(parameters)), state: map[string][]*rl.Tensor{},
 	}
 }
@@ -57,7 +57,7 @@ func NewAdam(c *rl.Context, parameters []*rl.Tensor, learningRate float64, opts 
 	return newOptimizer(c, parameters, learningRate).adam((*rl.Context).AdamStep, orZero(opts))
 }
 
-// NewAdamW returns AdamW. Its weight decay is none unless opts has one; PyTorch's default is 0.01.
+// NewAdamW returns AdamW. As in PyTorch, its default weight decay is 0.01.
 func NewAdamW(c *rl.Context, parameters []*rl.Tensor, learningRate float64, opts *rl.AdamOptions) *Optimizer {
 	return newOptimizer(c, parameters, learningRate).adam((*rl.Context).AdamWStep, orZero(opts))
 }

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 import cargo
@@ -33,6 +34,18 @@ def test_example(built, name, small_sizes, last_words):
     sizes = small_sizes if SIMULATED else []
     printed = cargo.run(built[name], DEVICE, *sizes, **cargo.installed())
     assert last_words in printed.splitlines()[-1]
+
+
+def test_regression(built, tmp_path):
+    """On a table from NumPy, and on its own."""
+    x = np.random.default_rng(1).normal(size=(64, 3))
+    np.save(tmp_path / "table.npy", np.column_stack([x, abs(x[:, 0]) + x[:, 1]]).astype("f4"))
+    for table, features in ("table.npy", 3), ("absent.npy", 2):
+        paths = tmp_path / table, tmp_path / "net.npz"
+        printed = cargo.run(built["regression"], DEVICE, *paths, **cargo.installed())
+        ridge, network = map(float, re.findall(r"error: (\S+)", printed))
+        assert ridge < 0.9 and network < ridge / 10
+        assert np.load(paths[1])["hidden.weight"].shape == (16, features)
 
 
 def test_gemm_svd(built):

@@ -27,6 +27,11 @@ impl Default for GroupOptions {
 }
 
 impl GroupOptions {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     /// The longest message, the same on every rank. The default is 2³⁰.
     pub fn message_bytes(mut self, bytes: usize) -> Self {
         self.0.message_bytes = bytes;
@@ -102,7 +107,7 @@ macro_rules! collective {
 impl Group {
     /// A group whose calls run on `ctx`.
     pub fn new(ctx: &Context, communicator: &impl Communicator) -> Result<Self> {
-        GroupOptions::default().open(ctx, communicator)
+        GroupOptions::new().open(ctx, communicator)
     }
 
     /// A copy of the `t` of rank `root`. Of the other ranks' `t` only the shape is read.

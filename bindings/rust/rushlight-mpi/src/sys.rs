@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use mpi::ffi::MPI_Comm;
-use rushlight_sys::{rush_context, rush_status, rush_tensor};
+use rushlight::sys::{rush_context, rush_status, rush_tensor};
 
 pub type Group = *mut c_void;
 pub type Context = *mut rush_context;

@@ -127,26 +127,19 @@ pub type rush_release_fn =
     ::core::option::Option<unsafe extern "C" fn(user: *mut ::core::ffi::c_void)>;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_wrap_options {
     pub size: usize,
     pub strides: *const i64,
     pub release: rush_release_fn,
     pub release_user: *mut ::core::ffi::c_void,
     pub read_only: i32,
-    pub reserved: i32,
-}
-impl Default for rush_wrap_options {
-    fn default() -> Self {
-        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
+    reserved: i32,
 }
 pub type rush_unconnected = i32;
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_gradients_options {
     pub size: usize,
     pub unconnected: rush_unconnected,
@@ -154,6 +147,7 @@ pub struct rush_gradients_options {
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_custom_call {
     pub size: usize,
     pub input_count: i32,
@@ -164,15 +158,6 @@ pub struct rush_custom_call {
     pub needed: *const i32,
     pub results: *mut *mut rush_tensor,
 }
-impl Default for rush_custom_call {
-    fn default() -> Self {
-        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
 pub type rush_custom_fn = ::core::option::Option<
     unsafe extern "C" fn(
         user: *mut ::core::ffi::c_void,
@@ -182,6 +167,7 @@ pub type rush_custom_fn = ::core::option::Option<
 >;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_custom_operation {
     pub size: usize,
     pub name: *const ::core::ffi::c_char,
@@ -189,15 +175,6 @@ pub struct rush_custom_operation {
     pub backward: rush_custom_fn,
     pub release: rush_release_fn,
     pub user: *mut ::core::ffi::c_void,
-}
-impl Default for rush_custom_operation {
-    fn default() -> Self {
-        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
 }
 pub type rush_allocate_fn = ::core::option::Option<
     unsafe extern "C" fn(
@@ -215,6 +192,7 @@ pub type rush_deallocate_fn = ::core::option::Option<
 >;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_context_options {
     pub size: usize,
     pub memory_limit: usize,
@@ -229,17 +207,9 @@ pub struct rush_context_options {
     pub allow_tf32: i32,
     pub disable_cache: i32,
 }
-impl Default for rush_context_options {
-    fn default() -> Self {
-        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_memory_stats {
     pub size: usize,
     pub live_bytes: usize,
@@ -249,7 +219,8 @@ pub struct rush_memory_stats {
     pub system_allocations: usize,
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_conv2d_options {
     pub size: usize,
     pub stride_height: i64,
@@ -260,7 +231,7 @@ pub struct rush_conv2d_options {
     pub dilation_width: i64,
     pub groups: i64,
     pub same_padding: i32,
-    pub reserved: i32,
+    reserved: i32,
 }
 pub type rush_dlpack_device = i32;
 #[repr(C)]
@@ -323,28 +294,21 @@ impl Default for rush_dlpack_legacy {
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_dlpack_options {
     pub size: usize,
     pub stream: *mut ::core::ffi::c_void,
     pub use_stream: i32,
     pub read_only: i32,
 }
-impl Default for rush_dlpack_options {
-    fn default() -> Self {
-        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
 pub type rush_binary_operation = i32;
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_qr_options {
     pub size: usize,
     pub full_matrices: i32,
-    pub reserved: i32,
+    reserved: i32,
 }
 pub type rush_fft_norm = i32;
 #[repr(C)]
@@ -354,50 +318,36 @@ pub struct rush_dict {
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_dict_copy_options {
     pub size: usize,
     pub prefix: *const ::core::ffi::c_char,
     pub allow_missing: i32,
     pub allow_unexpected: i32,
     pub cast: i32,
-    pub reserved: i32,
-}
-impl Default for rush_dict_copy_options {
-    fn default() -> Self {
-        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
+    reserved: i32,
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_load_options {
     pub size: usize,
     pub prefix: *const ::core::ffi::c_char,
     pub skip_unsupported: i32,
-    pub reserved: i32,
-}
-impl Default for rush_load_options {
-    fn default() -> Self {
-        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
+    reserved: i32,
 }
 pub type rush_file_format = i32;
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_save_options {
     pub size: usize,
     pub format: rush_file_format,
     pub compress: i32,
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_format_options {
     pub size: usize,
     pub digits: i32,
@@ -416,25 +366,28 @@ pub struct rush_generator {
     pub position: u64,
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_embedding_options {
     pub size: usize,
     pub has_padding_index: i32,
-    pub reserved: i32,
+    reserved: i32,
     pub padding_index: i64,
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_cutoff_options {
     pub size: usize,
     pub relative_cutoff: f64,
     pub absolute_cutoff: f64,
     pub has_relative_cutoff: i32,
-    pub reserved: i32,
+    reserved: i32,
 }
 pub type rush_loss_reduction = i32;
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_class_loss_options {
     pub size: usize,
     pub reduction: rush_loss_reduction,
@@ -443,16 +396,18 @@ pub struct rush_class_loss_options {
     pub label_smoothing: f64,
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_svd_top_k_options {
     pub size: usize,
     pub tolerance: f64,
     pub seed: u64,
     pub max_iterations: i32,
-    pub reserved: i32,
+    reserved: i32,
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_svd_truncated_options {
     pub size: usize,
     pub relative_cutoff: f64,
@@ -461,20 +416,22 @@ pub struct rush_svd_truncated_options {
     pub tolerance: f64,
     pub seed: u64,
     pub max_iterations: i32,
-    pub reserved: i32,
+    reserved: i32,
 }
 pub type rush_norm_kind = i32;
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_sgd_options {
     pub size: usize,
     pub nesterov: i32,
-    pub reserved: i32,
+    reserved: i32,
     pub momentum: f64,
     pub dampening: f64,
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_adam_options {
     pub size: usize,
     pub has_betas: i32,
@@ -511,6 +468,7 @@ pub type rush_plugin_backward_fn = ::core::option::Option<
 >;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_plugin_operation {
     pub size: usize,
     pub name: *const ::core::ffi::c_char,
@@ -523,19 +481,11 @@ pub struct rush_plugin_operation {
     pub input_count: i32,
     pub parameter_count: i32,
     pub output_count: i32,
-    pub reserved: i32,
-}
-impl Default for rush_plugin_operation {
-    fn default() -> Self {
-        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
+    reserved: i32,
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_max_pool2d_options {
     pub size: usize,
     pub stride_height: i64,
@@ -545,10 +495,11 @@ pub struct rush_max_pool2d_options {
     pub dilation_height: i64,
     pub dilation_width: i64,
     pub ceil_mode: i32,
-    pub reserved: i32,
+    reserved: i32,
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_avg_pool2d_options {
     pub size: usize,
     pub stride_height: i64,
@@ -565,7 +516,8 @@ pub struct rush_cuda_module {
     _unused: [u8; 0],
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_cuda_launch_options {
     pub size: usize,
     pub grid_x: u32,
@@ -595,7 +547,8 @@ impl Default for rush_cuda_argument {
 }
 pub type rush_pad_mode = i32;
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_solve_options {
     pub size: usize,
     pub adjoint: i32,
@@ -603,7 +556,8 @@ pub struct rush_solve_options {
 }
 pub type rush_svd_algorithm = i32;
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+#[non_exhaustive]
 pub struct rush_svd_options {
     pub size: usize,
     pub full_matrices: i32,
@@ -2078,3 +2032,29 @@ unsafe extern "C" {
         out: *mut *mut rush_tensor,
     ) -> rush_status;
 }
+default_with_size!(rush_adam_options);
+default_with_size!(rush_avg_pool2d_options);
+default_with_size!(rush_class_loss_options);
+default_with_size!(rush_context_options);
+default_with_size!(rush_conv2d_options);
+default_with_size!(rush_cuda_launch_options);
+default_with_size!(rush_custom_call);
+default_with_size!(rush_custom_operation);
+default_with_size!(rush_cutoff_options);
+default_with_size!(rush_dict_copy_options);
+default_with_size!(rush_dlpack_options);
+default_with_size!(rush_embedding_options);
+default_with_size!(rush_format_options);
+default_with_size!(rush_gradients_options);
+default_with_size!(rush_load_options);
+default_with_size!(rush_max_pool2d_options);
+default_with_size!(rush_memory_stats);
+default_with_size!(rush_plugin_operation);
+default_with_size!(rush_qr_options);
+default_with_size!(rush_save_options);
+default_with_size!(rush_sgd_options);
+default_with_size!(rush_solve_options);
+default_with_size!(rush_svd_options);
+default_with_size!(rush_svd_top_k_options);
+default_with_size!(rush_svd_truncated_options);
+default_with_size!(rush_wrap_options);

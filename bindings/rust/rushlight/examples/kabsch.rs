@@ -34,7 +34,8 @@ fn scale_set(sets: &mut Tensor<f64>, set: usize, first: usize, factor: f64) -> R
 /// Each set of `q` is that of `p`, rotated and shifted at random.
 fn make_pairs(ctx: &Context, pairs: usize) -> Result<(Tensor<f64>, Tensor<f64>)> {
     let mut generator = Generator::new(1);
-    let mut normal = |rows| Tensor::<f64>::normal(ctx, &mut generator, [pairs, rows, 3], 0.0, 1.0);
+    let mut normal =
+        |rows| Tensor::<f64>::random_normal(ctx, &mut generator, [pairs, rows, 3], 0.0, 1.0);
 
     let mut p = normal(POINTS)?;
     scale_set(&mut p, PLANAR, 2, 0.0)?;
@@ -51,7 +52,7 @@ fn make_pairs(ctx: &Context, pairs: usize) -> Result<(Tensor<f64>, Tensor<f64>)>
 }
 
 fn expect_zero(claim: &str, difference: Result<Tensor<f64>>) -> Result<()> {
-    let error = difference?.norm(.., f64::INFINITY)?.item()?;
+    let error = difference?.vector_norm(.., f64::INFINITY)?.item()?;
     println!("{claim}, within {error:.1e}");
     assert!(error < 1e-12, "it is not true that {claim}");
     Ok(())

@@ -13,7 +13,7 @@ const NOISE: f64 = 0.1;
 fn principal_components(data: &Tensor<f32>, k: usize) -> Result<(Tensor<f32>, Vec<f32>)> {
     let centred = (data - data.mean(0)?)?;
     let TopKSvd { s, vh, .. } = centred.svd_top_k(k)?;
-    let shares = (s / centred.norm(.., 2.0)?)?.pow(2.0)?;
+    let shares = (s / centred.vector_norm(.., 2.0)?)?.pow(2.0)?;
     Ok((vh, shares.to_vec()?))
 }
 
@@ -25,8 +25,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let k = SPREADS.len();
 
     let mut generator = Generator::new(1);
-    let mut normal =
-        |shape: [usize; 2], spread| Tensor::<f32>::normal(&ctx, &mut generator, shape, 0.0, spread);
+    let mut normal = |shape: [usize; 2], spread| {
+        Tensor::<f32>::random_normal(&ctx, &mut generator, shape, 0.0, spread)
+    };
     let directions = normal([features, k], 1.0)?.qr()?.q;
     let scores = (normal([samples, k], 1.0)? * Tensor::new(&ctx, SPREADS)?)?;
     let data = (scores.matmul(&directions.mt()?)? + normal([samples, features], NOISE)?)?;

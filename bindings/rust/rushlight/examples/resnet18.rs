@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use image::imageops::{self, FilterType};
 use image::{DynamicImage, ImageDecoder, ImageReader};
 use rushlight::nn::{BatchNorm, Conv2d, Init, Linear, Module};
-use rushlight::{Context, Conv2dOptions, MaxPoolOptions, Order, Result, Tensor, module};
+use rushlight::{Context, Conv2dOptions, MaxPool2dOptions, Order, Result, Tensor, module};
 
 const USAGE: &str = "\
 usage: resnet18 [--device cpu|cuda|auto] [--labels FILE] [--logits FILE.npy] WEIGHTS INPUT
@@ -17,7 +17,7 @@ INPUT is a JPEG or PNG image, or a normalized f32 batch of [N, 3, height, width]
 
 fn conv(init: &mut Init, from: usize, to: usize, kernel: usize, stride: usize) -> Result<Conv2d> {
     let options = Conv2dOptions::new().stride(stride).padding(kernel / 2);
-    Ok(Conv2d::with(init, from, to, kernel, options)?.without_bias())
+    Ok(Conv2d::new_with(init, from, to, kernel, options)?.without_bias())
 }
 
 struct Block {
@@ -83,7 +83,7 @@ impl ResNet18 {
 
     fn forward(&mut self, x: &Tensor<f32>) -> Result<Tensor<f32>> {
         let x = self.bn1.forward(&self.conv1.forward(x)?)?.relu()?;
-        let mut x = x.max_pool2d_with(3, MaxPoolOptions::new().stride(2).padding(1))?;
+        let mut x = x.max_pool2d_with(3, MaxPool2dOptions::new().stride(2).padding(1))?;
         let layers = [&mut self.layer1, &mut self.layer2, &mut self.layer3, &mut self.layer4];
         for block in layers.into_iter().flatten() {
             x = block.forward(&x)?;

@@ -4,7 +4,7 @@
 
 use std::error::Error;
 
-use rushlight::{Complex64, Context, Generator, Norm, Result, Tensor, TruncateOptions};
+use rushlight::{Complex64, Context, Generator, Norm, Result, SvdTruncatedOptions, Tensor};
 
 /// `[bond, 2, bond]`.
 type Site = Tensor<Complex64>;
@@ -23,7 +23,7 @@ fn entangle(left: &Site, right: &Site, gate: &Tensor<Complex64>) -> Result<Tenso
 /// The pair as new sites, and the discarded weight.
 fn split(pair: &Tensor<Complex64>, bond: usize) -> Result<(Site, Site, f64)> {
     // Whatever the cut-off drops is padded with zeros, so the shapes never change.
-    let kept = pair.svd_truncated_with(bond, TruncateOptions::new().weight_cutoff(1e-10))?;
+    let kept = pair.svd_truncated_with(bond, SvdTruncatedOptions::new().weight_cutoff(1e-10))?;
     let left = kept.u.reshape([bond, 2, bond])?;
     let right = (kept.vh * kept.s.unsqueeze(1)?)?.reshape([bond, 2, bond])?;
     Ok((left, right, kept.discarded_weight.item()?))
@@ -43,7 +43,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
 
     let mut generator = Generator::new(1);
-    let mut normal = |shape: &[usize]| Tensor::normal(&ctx, &mut generator, shape, 0.0, 1.0);
+    let mut normal = |shape: &[usize]| Tensor::random_normal(&ctx, &mut generator, shape, 0.0, 1.0);
     let mut carried: Site = normal(&[bond, 2, bond])?;
     let (mut total_weight, mut warm_bytes) = (0.0, 0);
     for step in 1..=steps {

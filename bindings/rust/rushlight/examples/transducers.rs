@@ -36,7 +36,7 @@ fn propagation(ctx: &Context, targets: &Tensor<f64>) -> Result<Tensor<Complex64>
 }
 
 fn length(t: &Tensor<Complex64>) -> Result<f64> {
-    t.norm(.., 2.0)?.item()
+    t.vector_norm(.., 2.0)?.item()
 }
 
 fn main() -> Result<()> {

@@ -4,6 +4,7 @@ use std::ops::RangeFull;
 use std::{ptr, slice};
 
 use crate::dims::c_count;
+use crate::sealed::Sealed;
 
 /// A set of axes: `..` for all, one number, or an array or slice of them. A negative axis counts
 /// from the last.
@@ -14,36 +15,41 @@ use crate::dims::c_count;
 /// assert_eq!(a.sum(..)?.shape(), []);
 /// assert_eq!(a.sum(-1)?.shape(), [2, 3]);
 /// assert_eq!(a.sum([0, 2])?.shape(), [3]);
+/// assert_eq!(a.sum(&vec![0, 1])?.shape(), [4]);
 /// # Ok::<(), Error>(())
 /// ```
-pub trait Axes {
+pub trait Axes: Sealed {
     /// The axes, or `None` for all.
+    #[doc(hidden)]
     fn list(&self) -> Option<&[i32]>;
 }
 
-impl Axes for RangeFull {
-    fn list(&self) -> Option<&[i32]> {
-        None
-    }
+macro_rules! axes {
+    ($($type:ty $(where const $length:ident)?: |$axes:pat_param| $list:expr;)+) => {$(
+        impl$(<const $length: usize>)? Axes for $type {
+            #[inline]
+            fn list(&self) -> Option<&[i32]> {
+                let $axes = self;
+                $list
+            }
+        }
+    )+};
 }
 
-impl Axes for i32 {
-    fn list(&self) -> Option<&[i32]> {
-        Some(slice::from_ref(self))
-    }
+axes! {
+    RangeFull: |_| None;
+    i32: |axis| Some(slice::from_ref(axis));
+    [i32; N] where const N: |axes| Some(axes);
+    &[i32; N] where const N: |axes| Some(*axes);
+    &[i32]: |axes| Some(axes);
+    &Vec<i32>: |axes| Some(axes);
 }
 
-impl<const N: usize> Axes for [i32; N] {
-    fn list(&self) -> Option<&[i32]> {
-        Some(self)
-    }
-}
-
-impl Axes for &[i32] {
-    fn list(&self) -> Option<&[i32]> {
-        Some(self)
-    }
-}
+impl Sealed for RangeFull {}
+impl<const N: usize> Sealed for &[i32; N] {}
+impl Sealed for &[i32] {}
+impl Sealed for &Vec<i32> {}
+impl<A: Axes> Sealed for KeepDims<A> {}
 
 /// The axes of a reduction, which then stay in the result with size 1, ready to broadcast.
 ///
@@ -58,8 +64,9 @@ impl Axes for &[i32] {
 pub struct KeepDims<A>(pub A);
 
 /// What a reduction runs over: [`Axes`], alone or in [`KeepDims`].
-pub trait ReduceAxes {
+pub trait ReduceAxes: Sealed {
     /// The axes, or `None` for all, and whether they stay in the result.
+    #[doc(hidden)]
     fn reduction(&self) -> (Option<&[i32]>, bool);
 }
 

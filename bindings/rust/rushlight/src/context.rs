@@ -1,12 +1,11 @@
-use std::alloc::GlobalAlloc;
-use std::ffi::{CStr, c_void};
+use std::ffi::CStr;
+use std::fmt;
 use std::sync::Arc;
-use std::{fmt, ptr};
 
-use crate::error::{borrow_text, c_text};
+use crate::error::borrow_text;
 use crate::lock::{Guard, Lock};
 use crate::tape::OpenTapes;
-use crate::{Error, ErrorKind, Result, allocator, sys};
+use crate::{ContextOptions, Error, ErrorKind, Result, sys};
 
 /// A device, one stream of work on it, and a cache of its memory.
 ///
@@ -139,10 +138,7 @@ impl Context {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn memory_stats(&self) -> Result<MemoryStats> {
-        let mut stats = sys::rush_memory_stats {
-            size: size_of::<sys::rush_memory_stats>(),
-            ..Default::default()
-        };
+        let mut stats = sys::rush_memory_stats::default();
         call!(self, rush_memory_query(&mut stats))?;
         Ok(MemoryStats {
             live_bytes: stats.live_bytes,
@@ -168,6 +164,16 @@ impl Context {
     /// ```
     pub fn set_memory_limit(&self, bytes: Option<usize>) -> Result<()> {
         call!(self, rush_memory_set_limit(bytes.map_or(0, c_limit)))
+    }
+
+    /// # Safety
+    ///
+    /// The caller owns `raw`.
+    pub(crate) unsafe fn from_handle(raw: *mut sys::rush_context) -> Self {
+        // SAFETY: the caller's promise.
+        let is_cpu = unsafe { borrow_text(sys::rush_context_device(raw)) } == "cpu";
+        let (lock, tapes) = Default::default();
+        Self(Arc::new(Shared { raw, lock, is_cpu, tapes }))
     }
 
     #[inline]
@@ -197,7 +203,7 @@ impl Context {
 }
 
 /// To C, a limit of zero is no limit.
-fn c_limit(bytes: usize) -> usize {
+pub(crate) fn c_limit(bytes: usize) -> usize {
     bytes.max(1)
 }
 
@@ -230,93 +236,4 @@ pub struct MemoryStats {
     pub live_tensors: usize,
     /// How often the cache has asked the system for memory.
     pub system_allocations: usize,
-}
-
-options!(
-    /// Opens a [`Context`] with other settings than the defaults.
-    ///
-    /// ```
-    /// # use rushlight::*;
-    /// let ctx = ContextOptions::new().threads(2).memory_limit(1 << 30).open("cpu")?;
-    /// # Ok::<(), Error>(())
-    /// ```
-    pub struct ContextOptions(sys::rush_context_options);
-);
-
-// SAFETY: its pointers are to a `Sync` allocator and to a CUDA stream, which any thread may use.
-unsafe impl Send for ContextOptions {}
-// SAFETY: as above.
-unsafe impl Sync for ContextOptions {}
-
-impl ContextOptions {
-    /// The most bytes, live and cached together, to hold on the device. By default, no limit.
-    pub fn memory_limit(mut self, bytes: usize) -> Self {
-        self.0.memory_limit = c_limit(bytes);
-        self
-    }
-
-    /// The most threads for Rushlight's own CPU kernels, the caller's included. The default, 0, is
-    /// the value of `RUSHLIGHT_THREADS`, or else every processor.
-    pub fn threads(mut self, threads: usize) -> Self {
-        self.0.threads = crate::dims::c_count(threads);
-        self
-    }
-
-    /// Whether a GPU may round the inputs of `f32` and `Complex32` matrix products to TF32.
-    pub fn allow_tf32(mut self, allow: bool) -> Self {
-        self.0.allow_tf32 = allow.into();
-        self
-    }
-
-    /// Whether freed memory is kept for reuse. Without, memory checkers can see errors.
-    pub fn cache_memory(mut self, cache: bool) -> Self {
-        self.0.disable_cache = (!cache).into();
-        self
-    }
-
-    /// The source of all host memory of the context and its tensors. It must not use the context.
-    ///
-    /// ```
-    /// # use rushlight::*;
-    /// let ctx = ContextOptions::new().allocator(&std::alloc::System).open("cpu")?;
-    /// # Ok::<(), Error>(())
-    /// ```
-    pub fn allocator<A: GlobalAlloc + Sync>(mut self, allocator: &'static A) -> Self {
-        self.0.allocate = Some(allocator::allocate::<A>);
-        self.0.deallocate = Some(allocator::deallocate::<A>);
-        self.0.allocator_user = ptr::from_ref(allocator).cast_mut().cast();
-        self
-    }
-
-    /// Queues work on the caller's `cudaStream_t`. The device must then be named, as in `"cuda:0"`.
-    ///
-    /// # Safety
-    ///
-    /// `stream` is null, for the default stream, or a stream that outlives every context opened
-    /// with these options, and all their tensors.
-    pub unsafe fn cuda_stream(mut self, stream: *mut c_void) -> Self {
-        self.0.stream = stream;
-        self.0.adopt_stream = 1;
-        self
-    }
-
-    /// Opens a device, named as in [`Context::new`].
-    pub fn open(mut self, device: &str) -> Result<Context> {
-        let device = c_text(device, "device")?;
-        let mut reason = [0u8; 4096];
-        self.0.error = reason.as_mut_ptr().cast();
-        self.0.error_capacity = reason.len();
-        let mut raw = ptr::null_mut();
-        // SAFETY: each pointer is to a live value, or was vouched for by its setter.
-        let status = unsafe { sys::rush_context_new(device.as_ptr(), &self.0, &mut raw) };
-        if status != sys::RUSH_OK {
-            let reason = CStr::from_bytes_until_nul(&reason).unwrap_or_default();
-            let kind = ErrorKind::from_status(status);
-            return Err(Error::new(kind, reason.to_string_lossy()));
-        }
-        // SAFETY: the context is new.
-        let is_cpu = unsafe { borrow_text(sys::rush_context_device(raw)) } == "cpu";
-        let (lock, tapes) = Default::default();
-        Ok(Context(Arc::new(Shared { raw, lock, is_cpu, tapes })))
-    }
 }

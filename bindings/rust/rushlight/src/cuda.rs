@@ -46,7 +46,7 @@ impl Context {
 ///     KernelArgument::value(&1000u32),
 /// ];
 /// // SAFETY: the types match the kernel's, and it stays inside both tensors.
-/// unsafe { module.launch(&ctx, "accumulate", LaunchSize::linear(1000, 256), &arguments)? };
+/// unsafe { module.launch(&ctx, "accumulate", LaunchConfig::linear(1000, 256), &arguments)? };
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Debug)]
@@ -102,13 +102,12 @@ impl CudaModule {
         &self,
         ctx: &Context,
         name: &str,
-        size: LaunchSize,
+        config: LaunchConfig,
         arguments: &[KernelArgument<'_>],
     ) -> Result<()> {
         let name = c_text(name, "name")?;
-        let ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]) = (size.grid, size.block);
-        let options = sys::rush_cuda_launch_options {
-            size: size_of::<sys::rush_cuda_launch_options>(),
+        let ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]) = (config.grid, config.block);
+        let options = sized!(rush_cuda_launch_options {
             // To C, a y or z of 0 means 1, and only an x of 0 is an empty grid.
             grid_x: if grid_y == 0 || grid_z == 0 { 0 } else { grid_x },
             grid_y,
@@ -116,8 +115,8 @@ impl CudaModule {
             block_x,
             block_y,
             block_z,
-            shared_bytes: size.shared_bytes,
-        };
+            shared_bytes: config.shared_bytes,
+        });
         let (count, arguments) = (c_count(arguments.len()), arguments.as_ptr().cast());
         call!(ctx, rush_cuda_launch(self.0, name.as_ptr(), &options, count, arguments))
     }
@@ -125,7 +124,8 @@ impl CudaModule {
 
 /// The size of a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct LaunchSize {
+#[non_exhaustive]
+pub struct LaunchConfig {
     /// The blocks along x, y and z. With none, nothing runs.
     pub grid: [u32; 3],
     /// The threads of a block along x, y and z.
@@ -134,22 +134,23 @@ pub struct LaunchSize {
     pub shared_bytes: usize,
 }
 
-impl LaunchSize {
+impl LaunchConfig {
+    /// With no dynamic shared memory.
+    pub fn new(grid: [u32; 3], block: [u32; 3]) -> Self {
+        Self { grid, block, shared_bytes: 0 }
+    }
+
     /// Enough blocks of `block` threads, along x, to have at least `threads` in all.
     ///
     /// ```
     /// # use rushlight::*;
-    /// assert_eq!(LaunchSize::linear(1000, 256).grid, [4, 1, 1]);
+    /// assert_eq!(LaunchConfig::linear(1000, 256).grid, [4, 1, 1]);
     /// # Ok::<(), Error>(())
     /// ```
     pub fn linear(threads: usize, block: u32) -> Self {
         // A block of 0, or too many blocks, is left for the launch to refuse.
         let blocks = threads.div_ceil(block.max(1) as usize);
-        Self {
-            grid: [blocks.try_into().unwrap_or(u32::MAX), 1, 1],
-            block: [block, 1, 1],
-            shared_bytes: 0,
-        }
+        Self::new([blocks.try_into().unwrap_or(u32::MAX), 1, 1], [block, 1, 1])
     }
 }
 

@@ -7,7 +7,7 @@ use std::{array, fmt};
 use crate::allocator::contain_panic;
 use crate::dims::c_count;
 use crate::error::c_text;
-use crate::formula::Results;
+use crate::outputs::Results;
 use crate::{Context, Error, RealFloat, Result, Tensor, sys};
 
 type Forward<T, const I: usize, const O: usize> =
@@ -87,14 +87,13 @@ impl<T: RealFloat, const I: usize, const O: usize> CustomOperation<T, I, O> {
         let owned = inputs.map(|t| t.to(t.context())).into_iter().collect::<Result<Vec<_>>>()?;
         let handles: [_; I] = array::from_fn(|i| owned[i].handle().cast_const());
         let applied = Arc::new(Applied { context: ctx.clone(), operation: self.clone() });
-        let operation = sys::rush_custom_operation {
-            size: size_of::<sys::rush_custom_operation>(),
+        let operation = sized!(rush_custom_operation {
             name: name.as_ptr(),
             forward: Some(callback::<T, I, O>),
             backward: if self.backward.is_some() { Some(callback::<T, I, O>) } else { None },
             release: None,
             user: Arc::as_ptr(&applied).cast_mut().cast(),
-        };
+        });
         let mut results = Results::new(ctx, O);
         let locked = ctx.lock();
         if locked.tapes().any() {
@@ -113,7 +112,7 @@ impl<T: RealFloat, const I: usize, const O: usize> CustomOperation<T, I, O> {
             )
         };
         locked.check(status)?;
-        crate::FormulaOutputs::take(&results)
+        crate::Outputs::take(&results)
     }
 }
 

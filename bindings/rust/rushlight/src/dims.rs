@@ -1,7 +1,7 @@
 //! Shapes and strides, and their way to and from C.
 
-use std::fmt;
 use std::ops::Deref;
+use std::{fmt, slice};
 
 use crate::{Error, ErrorKind, Result, sys};
 
@@ -57,6 +57,15 @@ impl<N> Deref for Dims<N> {
 impl<N> AsRef<[N]> for Dims<N> {
     fn as_ref(&self) -> &[N] {
         self
+    }
+}
+
+impl<'a, N> IntoIterator for &'a Dims<N> {
+    type Item = &'a N;
+    type IntoIter = slice::Iter<'a, N>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use crate::formula::Results;
+use crate::outputs::Results;
 use crate::{Context, Element, Result, Tensor};
 
 options!(
@@ -30,6 +30,7 @@ impl DlpackOptions {
 /// A pointer to one of DLPack's two structs, whose owner must call its deleter once. Cast it from
 /// or to the type of any other crate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Dlpack {
     /// To a `DLManagedTensorVersioned`.
     Versioned(*mut c_void),

@@ -152,7 +152,7 @@ pub trait Linalg: Float + Number<Real = <Self as Linalg>::Part> {
 }
 
 /// A tensor of this type takes an operand of `U` without a cast: its own type, or its parts'.
-pub trait MixesWith<U> {}
+pub trait MixesWith<U>: Sealed {}
 
 impl<T: Element> MixesWith<T> for T {}
 impl MixesWith<f32> for Complex32 {}

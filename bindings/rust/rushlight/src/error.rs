@@ -23,13 +23,14 @@ pub struct Error {
 }
 
 impl Error {
+    /// A failure of your own, for code that is to fail as operations do.
     #[cold]
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<Box<str>>) -> Self {
+    pub fn new(kind: ErrorKind, message: impl Into<Box<str>>) -> Self {
         let message = message.into();
         Self { kind, message }
     }
 
-    /// A failure of your own, for the closures of a [`CustomOperation`](crate::CustomOperation).
+    /// The same, for the closures of a [`CustomOperation`](crate::CustomOperation).
     pub fn callback(message: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Callback, message.to_string())
     }
@@ -68,7 +69,9 @@ macro_rules! error_kinds {
         #[repr(i32)]
         pub enum ErrorKind {
             $($(#[$doc])* $kind = sys::$status,)+
-            /// A status from an installed library that is newer than this crate.
+            /// A status from an installed library that is newer than this crate. It is hidden so
+            /// that no program matches on it, as a later version has a name for that status.
+            #[doc(hidden)]
             Unknown = -1,
         }
 

@@ -6,6 +6,7 @@ use crate::{Axes, Linalg, Result, Tensor, sys};
 
 /// Which direction of a transform is divided by its number of points.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 #[repr(i32)]
 pub enum FftNorm {
     /// The inverse.

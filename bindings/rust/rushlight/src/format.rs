@@ -1,7 +1,7 @@
 use std::fmt;
 
 use crate::system::read_text;
-use crate::{Element, Tensor, sys};
+use crate::{Element, Tensor};
 
 /// The values in nested brackets, then the type, shape and device.
 ///
@@ -16,11 +16,10 @@ use crate::{Element, Tensor, sys};
 /// ```
 impl<T: Element> fmt::Display for Tensor<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let options = sys::rush_format_options {
-            size: size_of::<sys::rush_format_options>(),
+        let options = sized!(rush_format_options {
             digits: f.precision().map_or(0, |digits| digits.clamp(1, 17) as i32),
             summarize_above: if f.alternate() { -1 } else { 0 },
-        };
+        });
         let text = read_text(|text, capacity, length| {
             call!(self.context(), rush_format(self.handle(), &options, text, capacity, length))
         });

@@ -1,13 +1,12 @@
 //! Kernels that are written once and run on either device.
 
-use std::{array, ptr};
+use std::ptr;
 
 use crate::dims::c_count;
-use crate::element::dtype_name;
 use crate::error::c_text;
 use crate::input::Input;
-use crate::sealed::Sealed;
-use crate::{Context, Element, Error, ErrorKind, Result, Tensor, TensorMut, sys};
+use crate::outputs::Results;
+use crate::{Context, Element, Error, ErrorKind, Outputs, Result, Tensor, TensorMut, sys};
 
 /// An elementwise computation, given as text, that runs on either device in one pass over memory.
 /// The CPU needs no compiler for it. `docs/kernels.md` in the repository describes the language.
@@ -153,7 +152,7 @@ impl<'a> FormulaCall<'a> {
     /// assert_eq!((r.item()?, far.item()?), (5.0, true));
     /// # Ok::<(), Error>(())
     /// ```
-    pub fn run<O: FormulaOutputs>(self) -> Result<O> {
+    pub fn run<O: Outputs>(self) -> Result<O> {
         if !self.destinations.is_empty() {
             let message = "the call was given destinations, so it must end in `write`";
             return Err(Error::new(ErrorKind::Argument, message));
@@ -204,83 +203,3 @@ impl<'a> FormulaCall<'a> {
         self.context.ok_or_else(|| Error::new(ErrorKind::Argument, "the call was given no tensor"))
     }
 }
-
-/// The new tensors of a call, whose types are not yet checked.
-#[derive(Debug)]
-pub struct Results<'a> {
-    context: &'a Context,
-    pub(crate) handles: Vec<*mut sys::rush_tensor>,
-}
-
-impl<'a> Results<'a> {
-    /// Room for C to write `count` results.
-    pub(crate) fn new(context: &'a Context, count: usize) -> Self {
-        Self { context, handles: vec![ptr::null_mut(); count] }
-    }
-
-    pub(crate) fn get<T: Element>(&self, index: usize) -> Result<Tensor<T>> {
-        let handle = self.handles[index];
-        // SAFETY: the handle is live.
-        let found = unsafe { sys::rush_tensor_dtype(handle) };
-        if found != T::DTYPE as i32 {
-            let (found, wanted) = (dtype_name(found), T::DTYPE);
-            let message = format!("output {index} is {found}, not {wanted}");
-            return Err(Error::new(ErrorKind::DType, message));
-        }
-        // SAFETY: it has that type, and retaining gives us a reference.
-        Ok(unsafe { Tensor::from_handle(self.context, sys::rush_tensor_retain(handle)) })
-    }
-}
-
-impl Drop for Results<'_> {
-    fn drop(&mut self) {
-        for &handle in &self.handles {
-            // SAFETY: each is a reference that is ours, or null after a failure.
-            unsafe { sys::rush_tensor_release(handle) }
-        }
-    }
-}
-
-/// What [`FormulaCall::run`] can return: a tensor, an array of them, or a tuple of up to four.
-pub trait FormulaOutputs: Sealed + Sized {
-    #[doc(hidden)]
-    const COUNT: usize;
-
-    #[doc(hidden)]
-    fn take(results: &Results<'_>) -> Result<Self>;
-}
-
-impl<T: Element> FormulaOutputs for Tensor<T> {
-    const COUNT: usize = 1;
-
-    fn take(results: &Results<'_>) -> Result<Self> {
-        results.get(0)
-    }
-}
-
-impl<T: Element, const N: usize> FormulaOutputs for [Tensor<T>; N] {
-    const COUNT: usize = N;
-
-    fn take(results: &Results<'_>) -> Result<Self> {
-        let tensors = (0..N).map(|index| results.get(index)).collect::<Result<Vec<_>>>()?;
-        Ok(array::from_fn(|index| tensors[index].clone()))
-    }
-}
-
-macro_rules! tuple_outputs {
-    ($count:literal: $($type:ident $index:literal),+) => {
-        impl<$($type),+> Sealed for ($(Tensor<$type>),+) {}
-
-        impl<$($type: Element),+> FormulaOutputs for ($(Tensor<$type>),+) {
-            const COUNT: usize = $count;
-
-            fn take(results: &Results<'_>) -> Result<Self> {
-                Ok(($(results.get($index)?),+))
-            }
-        }
-    };
-}
-
-tuple_outputs!(2: A 0, B 1);
-tuple_outputs!(3: A 0, B 1, C 2);
-tuple_outputs!(4: A 0, B 1, C 2, D 3);

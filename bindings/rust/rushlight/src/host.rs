@@ -6,7 +6,7 @@ use std::{ptr, slice};
 use crate::allocator::contain_panic;
 use crate::dims::c_shape;
 use crate::sealed::Sealed;
-use crate::{Context, Dims, Element, Error, ErrorKind, Result, Tensor, sys};
+use crate::{Context, Dims, Element, Error, ErrorKind, Result, Tensor};
 
 /// An element, or arrays of them nested to any depth: what [`Tensor::new`] takes.
 pub trait Nested: Sealed {
@@ -77,14 +77,12 @@ impl<T: Element> Memory<T> {
         writable: bool,
         release: Option<Release>,
     ) -> Result<Tensor<T>> {
-        let options = sys::rush_wrap_options {
-            size: size_of::<sys::rush_wrap_options>(),
+        let options = sized!(rush_wrap_options {
             strides: self.strides.as_deref().map_or(ptr::null(), <[_]>::as_ptr),
             release: release.map(|(function, _)| function),
             release_user: release.map_or(ptr::null_mut(), |(_, user)| user),
             read_only: (!writable).into(),
-            reserved: 0,
-        };
+        });
         let (shape, data) = (&self.shape, self.data.cast_mut().cast());
         make!(ctx, rush_wrap(T::DTYPE as i32, shape.c_rank(), shape.as_ptr(), data, &options))
     }
@@ -140,7 +138,8 @@ impl<T: Element> Tensor<T> {
     }
 
     /// Keeps `owner`, such as an `Arc<[T]>` or a mapped file, and reads row-major data from it. On
-    /// the CPU nothing is copied until a write. It is dropped with the last tensor that uses it.
+    /// the CPU nothing is copied until a write. It is dropped with the last tensor that uses it,
+    /// which may be inside a call, so its `Drop` must not use the context.
     ///
     /// ```
     /// # use rushlight::*; let ctx = Context::cpu()?;

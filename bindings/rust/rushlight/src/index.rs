@@ -114,18 +114,23 @@ macro_rules! index_from {
 index_from!(i32, i64, isize, usize);
 
 /// An [`Index`] for each of the first axes: one alone, a tuple of up to six, or a slice.
-pub trait Indices {
-    /// The indices in order.
-    fn into_list(self) -> impl AsRef<[Index]>;
+pub trait Indices: sealed::IntoList {}
+
+impl<L: sealed::IntoList> Indices for L {}
+
+mod sealed {
+    pub trait IntoList {
+        fn into_list(self) -> impl AsRef<[super::Index]>;
+    }
 }
 
-impl<I: Into<Index>> Indices for I {
+impl<I: Into<Index>> sealed::IntoList for I {
     fn into_list(self) -> impl AsRef<[Index]> {
         [self.into()]
     }
 }
 
-impl Indices for &[Index] {
+impl sealed::IntoList for &[Index] {
     fn into_list(self) -> impl AsRef<[Index]> {
         self
     }
@@ -133,7 +138,7 @@ impl Indices for &[Index] {
 
 macro_rules! tuple_indices {
     ($($type:ident $field:tt),+) => {
-        impl<$($type: Into<Index>),+> Indices for ($($type,)+) {
+        impl<$($type: Into<Index>),+> sealed::IntoList for ($($type,)+) {
             fn into_list(self) -> impl AsRef<[Index]> {
                 [$(self.$field.into()),+]
             }

@@ -4,7 +4,7 @@ use std::ptr;
 
 use crate::dims::{c_count, c_shape, c_size};
 use crate::input::optional;
-use crate::{Context, Generator, IndexElement, RealFloat, Result, Tensor, sys};
+use crate::{Context, Generator, IndexElement, RealFloat, Result, Tensor};
 
 /// Activations.
 ///
@@ -184,27 +184,27 @@ impl<T: RealFloat> Tensor<T> {
             rush_layer_norm(self.raw(), axes, optional(weight), optional(bias), epsilon)
         )
     }
+}
 
-    /// The rows of this `[rows, width]` table that `indices` names. The row `padding_index` gets no
-    /// gradient.
+impl<I: IndexElement> Tensor<I> {
+    /// The rows of `weight`, `[rows, width]`, that these indices name. The row `padding_index` gets
+    /// no gradient.
     ///
     /// ```
     /// # use rushlight::*; let ctx = Context::cpu()?;
-    /// let table = Tensor::new(&ctx, [[1.0, 2.0], [3.0, 4.0]])?;
-    /// assert_eq!(table.embedding(&Tensor::new(&ctx, [1])?, None)?.to_vec()?, [3.0, 4.0]);
+    /// let weight = Tensor::new(&ctx, [[1.0, 2.0], [3.0, 4.0]])?;
+    /// assert_eq!(Tensor::new(&ctx, [1])?.embedding(&weight, None)?.to_vec()?, [3.0, 4.0]);
     /// # Ok::<(), Error>(())
     /// ```
-    pub fn embedding<I: IndexElement>(
+    pub fn embedding<T: RealFloat>(
         &self,
-        indices: &Tensor<I>,
+        weight: &Tensor<T>,
         padding_index: Option<usize>,
-    ) -> Result<Self> {
-        let options = sys::rush_embedding_options {
-            size: size_of::<sys::rush_embedding_options>(),
+    ) -> Result<Tensor<T>> {
+        let options = sized!(rush_embedding_options {
             has_padding_index: padding_index.is_some().into(),
-            reserved: 0,
             padding_index: padding_index.map_or(0, c_size),
-        };
-        make!(self.context(), rush_embedding(indices.raw(), self.raw(), &options))
+        });
+        make!(self.context(), rush_embedding(self.raw(), weight.raw(), &options))
     }
 }

@@ -3,21 +3,17 @@
 use crate::per_matrix::Info;
 use crate::{Linalg, Result, Tensor, sys};
 
-/// Which singular values count as zero, and how the others are damped.
-#[derive(Clone, Copy, Debug, Default)]
-#[must_use]
-pub struct LeastSquaresOptions {
-    relative_cutoff: Option<f64>,
-    absolute_cutoff: f64,
-    damping: f64,
-}
+options!(
+    /// Which singular values count as zero, and how the others are damped.
+    #[derive(Copy)]
+    pub struct LeastSquaresOptions {
+        relative_cutoff: Option<f64>,
+        absolute_cutoff: f64,
+        damping: f64,
+    }
+);
 
 impl LeastSquaresOptions {
-    /// The defaults.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
     /// Drops the values that are at most this times the largest. The default is `max(m, n)` times
     /// the type's epsilon.
     pub fn relative_cutoff(mut self, cutoff: f64) -> Self {
@@ -39,18 +35,17 @@ impl LeastSquaresOptions {
     }
 
     fn cutoffs(self) -> sys::rush_cutoff_options {
-        sys::rush_cutoff_options {
-            size: size_of::<sys::rush_cutoff_options>(),
+        sized!(rush_cutoff_options {
             relative_cutoff: self.relative_cutoff.unwrap_or(0.0),
             absolute_cutoff: self.absolute_cutoff,
             has_relative_cutoff: self.relative_cutoff.is_some().into(),
-            reserved: 0,
-        }
+        })
     }
 }
 
 /// The result of [`Tensor::lstsq`].
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct LeastSquares<T: Linalg> {
     /// The solution: `[..., n, k]`, or `[..., n]` for a vector.
     pub x: Tensor<T>,
@@ -60,6 +55,7 @@ pub struct LeastSquares<T: Linalg> {
 
 /// The result of [`Tensor::pinv`].
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct PseudoInverse<T: Linalg> {
     /// `[..., n, m]`.
     pub inverse: Tensor<T>,
@@ -74,7 +70,7 @@ matrix_methods!(
     /// ```
     /// # use rushlight::*; let ctx = Context::cpu()?;
     /// let a = Tensor::new(&ctx, [[1.0f64, 2.0], [2.0, 4.0], [2.0, 4.0]])?;
-    /// let LeastSquares { x, rank } = a.lstsq(&Tensor::new(&ctx, [5.0, 10.0, 10.0])?)?;
+    /// let LeastSquares { x, rank, .. } = a.lstsq(&Tensor::new(&ctx, [5.0, 10.0, 10.0])?)?;
     /// assert_eq!((x.cast::<f32>()?.to_vec()?, rank.item()?), (vec![1.0, 2.0], 1));
     /// # Ok::<(), Error>(())
     /// ```

@@ -32,6 +32,7 @@
 //! # Rules that hold everywhere
 //!
 //! - Broadcasting, reductions and NaN follow NumPy. A negative axis counts from the last.
+//! - Arguments come in the order of the C function. `name_with` is `name` with options.
 //! - Whatever can fail returns a [`Result`], operators included: `(&a * &b + &c)?`.
 //! - A tensor is a value. Clones and views share its memory, but a write to one never shows in
 //!   another: see [`Tensor`].
@@ -56,9 +57,11 @@ mod allocator;
 mod axes;
 mod borrowed;
 mod context;
+mod context_options;
 mod creation;
 mod cuda;
 mod custom;
+mod dict;
 mod dims;
 mod dlpack;
 mod element;
@@ -69,6 +72,7 @@ mod fft;
 mod files;
 mod format;
 mod formula;
+mod gather;
 mod host;
 mod index;
 mod input;
@@ -81,6 +85,7 @@ mod matmul;
 pub mod nn;
 mod norms;
 mod operators;
+mod outputs;
 mod per_matrix;
 mod plugin;
 mod random;
@@ -100,9 +105,11 @@ mod writes;
 
 pub use axes::{Axes, KeepDims, ReduceAxes};
 pub use borrowed::{TensorMut, TensorView};
-pub use context::{Context, ContextOptions, MemoryStats};
-pub use cuda::{CudaModule, KernelArgument, LaunchSize};
+pub use context::{Context, MemoryStats};
+pub use context_options::ContextOptions;
+pub use cuda::{CudaModule, KernelArgument, LaunchConfig};
 pub use custom::{Backward, CustomOperation};
+pub use dict::{Dict, DictCopyOptions};
 pub use dims::{Dims, INFER, MAX_RANK};
 pub use dlpack::{Dlpack, DlpackOptions};
 pub use element::{
@@ -112,35 +119,43 @@ pub use element::{
 pub use error::{Error, ErrorKind, Result};
 pub use factorizations::{Eigh, Lu, Qr, QrOptions, Triangle};
 pub use fft::{FftAxes, FftAxis, FftNorm};
-pub use files::{Dict, DictCopyOptions, FileFormat, LoadOptions, SaveOptions};
-pub use formula::{Formula, FormulaCall, FormulaOutputs};
+pub use files::{FileFormat, LoadOptions, SaveOptions};
+pub use formula::{Formula, FormulaCall};
 pub use host::Nested;
 pub use index::{Index, Indices, step};
 pub use least_squares::{LeastSquares, LeastSquaresOptions, PseudoInverse};
-pub use losses::{ClassLossOptions, ClassTarget, Reduction};
+pub use losses::{ClassLossOptions, ClassTarget, LossReduction};
 pub use matmul::Conjugate;
 pub use norms::Norm;
 pub use operators::Operand;
+pub use outputs::Outputs;
 pub use per_matrix::{PerMatrix, Statuses};
 pub use plugin::{Plugin, PluginCall, PluginOperation};
 pub use random::Generator;
 pub use shape::Pad;
 pub use solve::{Diagonal, SignedLog, SolveOptions};
 pub use sort::{Order, TopK};
-pub use svd::{Svd, SvdAlgorithm, SvdOptions, TopKOptions, TopKSvd, TruncateOptions, TruncatedSvd};
+pub use svd::{
+    Svd, SvdAlgorithm, SvdOptions, SvdTopKOptions, SvdTruncatedOptions, TopKSvd, TruncatedSvd,
+};
 pub use svd_accumulator::SvdAccumulator;
 pub use system::{blas_name, system_report, version};
 pub use tape::{GradientOptions, Tape, Unconnected};
 pub use tensor::Tensor;
-pub use windows::{AvgPoolOptions, Conv2dOptions, MaxPoolOptions, Size2d};
+pub use windows::{AvgPool2dOptions, Conv2dOptions, MaxPool2dOptions, Size2d};
 
 #[cfg(feature = "half")]
+#[doc(no_inline)]
 pub use half::{bf16, f16};
+#[doc(no_inline)]
 pub use num_complex::{Complex, Complex32, Complex64};
 
-use rushlight_sys as sys;
+/// The C API, for [`Context::with_raw`].
+#[doc(no_inline)]
+pub use rushlight_sys as sys;
 
-/// Keeps a trait that unsafe code relies on from being implemented outside this crate.
+/// Keeps a trait from being implemented outside this crate, so that unsafe code can rely on it, and
+/// later versions can add to it.
 mod sealed {
     pub trait Sealed {}
 }

@@ -5,8 +5,9 @@ use crate::{Integer, RealFloat, Result, Tensor, sys};
 
 /// What becomes of the losses of the single items.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 #[repr(i32)]
-pub enum Reduction {
+pub enum LossReduction {
     /// Their mean.
     #[default]
     Mean = sys::RUSH_LOSS_MEAN,
@@ -23,7 +24,7 @@ options!(
 
 impl ClassLossOptions {
     /// By default, the mean.
-    pub fn reduction(mut self, reduction: Reduction) -> Self {
+    pub fn reduction(mut self, reduction: LossReduction) -> Self {
         self.0.reduction = reduction as i32;
         self
     }
@@ -57,7 +58,7 @@ impl<T: RealFloat> ClassTarget<T> for i64 {}
 /// let (x, classes) = (Tensor::new(&ctx, [[-1.0f64, -3.0]; 2])?, Tensor::new(&ctx, [0, 1])?);
 /// assert_eq!(x.nll_loss(&classes)?.item()?, 2.0);
 /// assert!((x.cross_entropy(&classes)?.item()? - 1.126928).abs() < 1e-6);
-/// let options = ClassLossOptions::new().ignore_index(0).reduction(Reduction::None);
+/// let options = ClassLossOptions::new().ignore_index(0).reduction(LossReduction::None);
 /// assert_eq!(x.nll_loss_with(&classes, None, options)?.to_vec()?, [0.0, 3.0]);
 /// assert_eq!(x.mse_loss(&(&x + 2.0)?)?.item()?, 4.0);
 /// # Ok::<(), Error>(())
@@ -103,11 +104,11 @@ impl<T: RealFloat> Tensor<T> {
 
     /// The mean squared error. The shapes must be the same: they are not broadcast.
     pub fn mse_loss(&self, target: &Self) -> Result<Self> {
-        self.mse_loss_with(target, Reduction::Mean)
+        self.mse_loss_with(target, LossReduction::Mean)
     }
 
     /// The squared errors, reduced as you choose.
-    pub fn mse_loss_with(&self, target: &Self, reduction: Reduction) -> Result<Self> {
+    pub fn mse_loss_with(&self, target: &Self, reduction: LossReduction) -> Result<Self> {
         make!(self.context(), rush_mse_loss(self.raw(), target.raw(), reduction as i32))
     }
 }

@@ -52,27 +52,35 @@ macro_rules! make {
     };
 }
 
-/// A builder around one of the C options structs. Its setters are written by hand.
+/// Stands in for a literal of a C struct that begins with its size, and so may gain fields.
+macro_rules! sized {
+    (@value $field:ident) => { $field };
+    (@value $field:ident $value:expr) => { $value };
+    ($name:ident { $($field:ident $(: $value:expr)?),+ $(,)? }) => {{
+        let mut raw = $crate::sys::$name::default();
+        $(raw.$field = sized!(@value $field $($value)?);)+
+        raw
+    }};
+}
+
+/// Declares a builder of options, whose setters are written by hand. Most hold a C struct.
 macro_rules! options {
     ($(#[$attribute:meta])* pub struct $name:ident(sys::$raw:ident);) => {
+        options!(@declare $(#[$attribute])* #[derive(Copy)] $name ($crate::sys::$raw););
+    };
+    ($(#[$attribute:meta])* pub struct $name:ident $fields:tt) => {
+        options!(@declare $(#[$attribute])* $name $fields);
+    };
+    (@declare $(#[$attribute:meta])* $name:ident $($fields:tt)+) => {
         $(#[$attribute])*
-        #[derive(Clone, Copy, Debug)]
+        #[derive(Clone, Debug, Default)]
         #[must_use]
-        pub struct $name($crate::sys::$raw);
+        pub struct $name $($fields)+
 
         impl $name {
             /// The defaults.
             pub fn new() -> Self {
-                Self($crate::sys::$raw {
-                    size: size_of::<$crate::sys::$raw>(),
-                    ..Default::default()
-                })
-            }
-        }
-
-        impl Default for $name {
-            fn default() -> Self {
-                Self::new()
+                Self::default()
             }
         }
     };

@@ -21,7 +21,8 @@ pub enum Norm {
 }
 
 matrix_methods!(
-    /// The norm of each matrix. A NaN is an error here, though not in [`norm`](Self::norm).
+    /// The norm of each matrix. A NaN is an error here, though not in
+    /// [`vector_norm`](Self::vector_norm).
     ///
     /// ```
     /// # use rushlight::*; let ctx = Context::cpu()?;

@@ -5,8 +5,9 @@ use std::ptr;
 
 use crate::dims::c_count;
 use crate::error::{borrow_text, c_text};
-use crate::formula::Results;
-use crate::{Context, Element, Error, ErrorKind, FormulaOutputs, Result, Tensor, sys};
+use crate::files::c_path;
+use crate::outputs::Results;
+use crate::{Context, Element, Error, ErrorKind, Outputs, Result, Tensor, sys};
 
 /// The operations of one plugin: see `docs/plugins.md` in the repository. It belongs to no device,
 /// and any number of threads may call it at once. Its tensors and tapes may outlive it.
@@ -49,16 +50,14 @@ pub struct PluginOperation<'a> {
 }
 
 impl Plugin {
-    /// Loads the file at `path`, which is never searched for, and must be valid Unicode.
+    /// Loads the file at `path`, which is never searched for.
     ///
     /// # Safety
     ///
     /// This runs the file's native code, which must keep the rules in `plugin.h`. In particular it
     /// writes to no input, keeps none past a call, and does not change an output afterwards.
     pub unsafe fn load(ctx: &Context, path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref().to_str();
-        let path = path.ok_or_else(|| Error::new(ErrorKind::Argument, "path is not Unicode"))?;
-        let (path, mut raw) = (c_text(path, "path")?, ptr::null_mut());
+        let (path, mut raw) = (c_path(path.as_ref())?, ptr::null_mut());
         call!(ctx, rush_plugin_load(path.as_ptr(), &mut raw))?;
         Ok(Self(raw))
     }
@@ -68,7 +67,8 @@ impl Plugin {
         // SAFETY: the plugin is live.
         let count = unsafe { sys::rush_plugin_operation_count(self.0) };
         // SAFETY: the operation is this plugin's.
-        (0..count).filter_map(|i| unsafe { self.describe(sys::rush_plugin_operation_at(self.0, i)) })
+        (0..count)
+            .filter_map(|i| unsafe { self.describe(sys::rush_plugin_operation_at(self.0, i)) })
     }
 
     /// The operation with this name, if there is one.
@@ -138,7 +138,7 @@ impl<'a> PluginCall<'a> {
     }
 
     /// Computes the outputs. Asking for the wrong number or types is an error.
-    pub fn run<O: FormulaOutputs>(mut self) -> Result<O> {
+    pub fn run<O: Outputs>(mut self) -> Result<O> {
         let missing = || Error::new(ErrorKind::Argument, "the call was given no tensor or context");
         let (ctx, name) = (self.context.ok_or_else(missing)?, c_text(self.name, "name")?);
         // An output may be a view of an input, and a tape keeps the inputs, so neither may borrow.

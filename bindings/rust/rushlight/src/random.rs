@@ -12,12 +12,12 @@ use crate::{Context, Float, Integer, Ordered, Result, Tensor, sys};
 /// # use rushlight::*; let ctx = Context::cpu()?;
 /// let mut generator = Generator::new(42);
 /// let mut replay = generator.clone();
-/// let a = Tensor::<f32>::uniform(&ctx, &mut generator, [4], 0.0..1.0)?;
-/// let b = Tensor::<f32>::uniform(&ctx, &mut replay, [4], 0.0..1.0)?;
+/// let a = Tensor::<f32>::random_uniform(&ctx, &mut generator, [4], 0.0..1.0)?;
+/// let b = Tensor::<f32>::random_uniform(&ctx, &mut replay, [4], 0.0..1.0)?;
 /// assert_eq!(a.to_vec()?, b.to_vec()?);
 /// # Ok::<(), Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Generator {
     /// The key.
     pub seed: u64,
@@ -58,11 +58,11 @@ impl<T: Float> Tensor<T> {
     ///
     /// ```
     /// # use rushlight::*; let ctx = Context::cpu()?;
-    /// let a = Tensor::<f32>::uniform(&ctx, &mut Generator::new(1), [100], 2.0..3.0)?;
+    /// let a = Tensor::<f32>::random_uniform(&ctx, &mut Generator::new(1), [100], 2.0..3.0)?;
     /// assert!(a.to_vec()?.iter().all(|x| (2.0..3.0).contains(x)));
     /// # Ok::<(), Error>(())
     /// ```
-    pub fn uniform(
+    pub fn random_uniform(
         ctx: &Context,
         generator: &mut Generator,
         shape: impl AsRef<[usize]>,
@@ -75,11 +75,11 @@ impl<T: Float> Tensor<T> {
     ///
     /// ```
     /// # use rushlight::*; let ctx = Context::cpu()?;
-    /// let a = Tensor::<f64>::normal(&ctx, &mut Generator::new(1), [1000], 5.0, 0.1)?;
+    /// let a = Tensor::<f64>::random_normal(&ctx, &mut Generator::new(1), [1000], 5.0, 0.1)?;
     /// assert!(a.to_vec()?.iter().all(|x| (x - 5.0).abs() < 0.6));
     /// # Ok::<(), Error>(())
     /// ```
-    pub fn normal(
+    pub fn random_normal(
         ctx: &Context,
         generator: &mut Generator,
         shape: impl AsRef<[usize]>,
@@ -114,11 +114,11 @@ impl<T: Ordered> Tensor<T> {
     ///
     /// ```
     /// # use rushlight::*; let ctx = Context::cpu()?;
-    /// let certain = Tensor::<bool>::bernoulli(&ctx, &mut Generator::new(1), [2], 1.0)?;
+    /// let certain = Tensor::<bool>::random_bernoulli(&ctx, &mut Generator::new(1), [2], 1.0)?;
     /// assert_eq!(certain.to_vec()?, [true, true]);
     /// # Ok::<(), Error>(())
     /// ```
-    pub fn bernoulli(
+    pub fn random_bernoulli(
         ctx: &Context,
         generator: &mut Generator,
         shape: impl AsRef<[usize]>,
@@ -133,11 +133,15 @@ impl Tensor<i64> {
     ///
     /// ```
     /// # use rushlight::*; let ctx = Context::cpu()?;
-    /// let order = Tensor::permutation(&ctx, &mut Generator::new(1), 4)?;
+    /// let order = Tensor::random_permutation(&ctx, &mut Generator::new(1), 4)?;
     /// assert_eq!(order.sort(0, Order::Ascending)?.to_vec()?, [0, 1, 2, 3]);
     /// # Ok::<(), Error>(())
     /// ```
-    pub fn permutation(ctx: &Context, generator: &mut Generator, count: usize) -> Result<Self> {
+    pub fn random_permutation(
+        ctx: &Context,
+        generator: &mut Generator,
+        count: usize,
+    ) -> Result<Self> {
         generator.draw(|state| make!(ctx, rush_random_permutation(state, c_size(count))))
     }
 }

@@ -11,7 +11,7 @@ impl Context {
     /// let (a, mut out) = (Tensor::new(&ctx, [1, 2])?, std::ptr::null_mut());
     /// // SAFETY: `a` is only read, and the result is a new tensor of its type.
     /// let negated: Tensor<i32> = unsafe {
-    ///     ctx.with_raw(|raw| rushlight_sys::rush_negative(raw, a.as_raw(), &mut out))?;
+    ///     ctx.with_raw(|raw| sys::rush_negative(raw, a.as_raw(), &mut out))?;
     ///     Tensor::from_raw(&ctx, out)
     /// };
     /// assert_eq!(negated.to_vec()?, [-1, -2]);

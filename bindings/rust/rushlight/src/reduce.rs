@@ -120,16 +120,15 @@ reductions! { Float:
     /// # Ok::<(), Error>(())
     /// ```
     std(correction) -> T::Real = rush_std;
-    /// The `order`-norm, without overflow: 2 is Euclidean, 0 counts the elements that are not zero,
-    /// and infinity gives the largest magnitude.
+    /// The `order`-norm of all elements along the axes, without overflow: 2 is Euclidean, 0 counts
+    /// the elements that are not zero, and infinity gives the largest magnitude.
     ///
     /// ```
     /// # use rushlight::*; let ctx = Context::cpu()?;
-    /// assert_eq!(Tensor::new(&ctx, [3.0f64, -4.0])?.norm(.., 2.0)?.item()?, 5.0);
+    /// assert_eq!(Tensor::new(&ctx, [3.0f64, -4.0])?.vector_norm(.., 2.0)?.item()?, 5.0);
     /// # Ok::<(), Error>(())
     /// ```
-    #[doc(alias = "vector_norm")]
-    norm(order) -> T::Real = rush_vector_norm;
+    vector_norm(order) -> T::Real = rush_vector_norm;
 }
 
 reductions! { RealFloat:

@@ -1,7 +1,7 @@
-//! Sorting, and reading at positions that a tensor gives.
+//! Sorting.
 
 use crate::dims::c_size;
-use crate::{Element, IndexElement, Ordered, Result, Tensor};
+use crate::{Element, Ordered, Result, Tensor};
 
 /// The direction of a sort. In both, equal elements keep their order and NaNs come last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,33 +72,5 @@ impl<T: Ordered> Tensor<T> {
             indices
         ))?;
         Ok(TopK { values, indices })
-    }
-}
-
-/// Indexing by a tensor. A negative index counts from the end, and one out of range is a fault in
-/// the data.
-impl<T: Element> Tensor<T> {
-    /// NumPy's `take_along_axis`: for axis 1, `out[i, j] = self[i, indices[i, j]]`.
-    ///
-    /// ```
-    /// # use rushlight::*; let ctx = Context::cpu()?;
-    /// let a = Tensor::new(&ctx, [[1, 2], [3, 4]])?;
-    /// assert_eq!(a.gather(1, &Tensor::new(&ctx, [[1], [0]])?)?.to_vec()?, [2, 3]);
-    /// # Ok::<(), Error>(())
-    /// ```
-    pub fn gather<I: IndexElement>(&self, axis: i32, indices: &Tensor<I>) -> Result<Self> {
-        make!(self.context(), rush_gather(self.raw(), indices.raw(), axis))
-    }
-
-    /// NumPy's `take`: for axis 1, `out[i, j] = self[i, indices[j]]`.
-    ///
-    /// ```
-    /// # use rushlight::*; let ctx = Context::cpu()?;
-    /// let a = Tensor::new(&ctx, [[1, 2], [3, 4]])?;
-    /// assert_eq!(a.index_select(0, &Tensor::new(&ctx, [1, 1])?)?.to_vec()?, [3, 4, 3, 4]);
-    /// # Ok::<(), Error>(())
-    /// ```
-    pub fn index_select<I: IndexElement>(&self, axis: i32, indices: &Tensor<I>) -> Result<Self> {
-        make!(self.context(), rush_index_select(self.raw(), indices.raw(), axis))
     }
 }

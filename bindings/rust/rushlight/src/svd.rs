@@ -60,6 +60,7 @@ impl SvdOptions {
 
 /// The `k` largest singular values of each matrix, and their vectors.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct TopKSvd<T: Linalg> {
     /// `[..., m, k]`, with orthonormal columns.
     pub u: Tensor<T>,
@@ -73,10 +74,10 @@ pub struct TopKSvd<T: Linalg> {
 
 options!(
     /// Options of [`Tensor::svd_top_k_with`].
-    pub struct TopKOptions(sys::rush_svd_top_k_options);
+    pub struct SvdTopKOptions(sys::rush_svd_top_k_options);
 );
 
-impl TopKOptions {
+impl SvdTopKOptions {
     /// The residual to reach, above 0 and below 1. The default is 0.001.
     pub fn tolerance(mut self, tolerance: f64) -> Self {
         self.0.tolerance = tolerance;
@@ -98,6 +99,7 @@ impl TopKOptions {
 
 /// The best approximation of each matrix at a lower rank, with `k = min(max_rank, m, n)`.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct TruncatedSvd<T: Linalg> {
     /// `[..., m, k]`, zero past the rank.
     pub u: Tensor<T>,
@@ -115,10 +117,10 @@ pub struct TruncatedSvd<T: Linalg> {
 
 options!(
     /// Options of [`Tensor::svd_truncated_with`]. A value is dropped if any cut-off says so.
-    pub struct TruncateOptions(sys::rush_svd_truncated_options);
+    pub struct SvdTruncatedOptions(sys::rush_svd_truncated_options);
 );
 
-impl TruncateOptions {
+impl SvdTruncatedOptions {
     /// Drops the values that are at most this times the largest.
     pub fn relative_cutoff(mut self, cutoff: f64) -> Self {
         self.0.relative_cutoff = cutoff;
@@ -143,13 +145,13 @@ impl TruncateOptions {
         self
     }
 
-    /// With a tolerance, as [`TopKOptions::seed`].
+    /// With a tolerance, as [`SvdTopKOptions::seed`].
     pub fn seed(mut self, seed: u64) -> Self {
         self.0.seed = seed;
         self
     }
 
-    /// With a tolerance, as [`TopKOptions::max_iterations`].
+    /// With a tolerance, as [`SvdTopKOptions::max_iterations`].
     pub fn max_iterations(mut self, iterations: usize) -> Self {
         self.0.max_iterations = c_count(iterations);
         self
@@ -208,15 +210,15 @@ matrix_methods!(
     /// # Ok::<(), Error>(())
     /// ```
     fn svd_top_k(a: &Tensor<T>, info: Info, k: usize) -> Result<TopKSvd<T>> {
-        svd_top_k_with(a, info, k, TopKOptions::new())
+        svd_top_k_with(a, info, k, SvdTopKOptions::new())
     }
 
     /// As [`svd_top_k`](Self::svd_top_k), with options.
     ///
     /// ```
     /// # use rushlight::*; let ctx = Context::cpu()?;
-    /// let a = Tensor::<f64>::uniform(&ctx, &mut Generator::new(1), [200, 100], 0.0..1.0)?;
-    /// let top = a.svd_top_k_with(2, TopKOptions::new().tolerance(1e-8).seed(7))?;
+    /// let a = Tensor::<f64>::random_uniform(&ctx, &mut Generator::new(1), [200, 100], 0.0..1.0)?;
+    /// let top = a.svd_top_k_with(2, SvdTopKOptions::new().tolerance(1e-8).seed(7))?;
     /// assert!(top.residual.item()? <= 1e-8);
     /// # Ok::<(), Error>(())
     /// ```
@@ -224,7 +226,7 @@ matrix_methods!(
         a: &Tensor<T>,
         info: Info,
         k: usize,
-        options: TopKOptions,
+        options: SvdTopKOptions,
     ) -> Result<TopKSvd<T>> {
         let (u, s, vh, residual) = make!(a.context(), |u, s, vh, residual| rush_svd_top_k(
             a.raw(),
@@ -248,7 +250,7 @@ matrix_methods!(
     /// # Ok::<(), Error>(())
     /// ```
     fn svd_truncated(a: &Tensor<T>, info: Info, max_rank: usize) -> Result<TruncatedSvd<T>> {
-        svd_truncated_with(a, info, max_rank, TruncateOptions::new())
+        svd_truncated_with(a, info, max_rank, SvdTruncatedOptions::new())
     }
 
     /// As [`svd_truncated`](Self::svd_truncated), with cut-offs.
@@ -256,7 +258,7 @@ matrix_methods!(
     /// ```
     /// # use rushlight::*; let ctx = Context::cpu()?;
     /// let a = Tensor::new(&ctx, [[3.0f64, 0.0], [0.0, 0.01]])?;
-    /// let kept = a.svd_truncated_with(usize::MAX, TruncateOptions::new().relative_cutoff(0.1))?;
+    /// let kept = a.svd_truncated_with(usize::MAX, SvdTruncatedOptions::new().relative_cutoff(0.1))?;
     /// assert_eq!((kept.rank.item()?, kept.s.to_vec()?), (1, vec![3.0, 0.0]));
     /// # Ok::<(), Error>(())
     /// ```
@@ -264,7 +266,7 @@ matrix_methods!(
         a: &Tensor<T>,
         info: Info,
         max_rank: usize,
-        options: TruncateOptions,
+        options: SvdTruncatedOptions,
     ) -> Result<TruncatedSvd<T>> {
         let (u, s, vh, rank, discarded_weight, residual) =
             make!(a.context(), |u, s, vh, rank, weight, residual| rush_svd_truncated(

@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::{array, fmt, mem};
 
 use crate::dims::c_count;
-use crate::formula::Results;
 use crate::input::optional;
 use crate::nn::{AnyTensor, Module, parameters_of, parameters_of_mut};
+use crate::outputs::Results;
 use crate::{Context, Dict, Element, Error, ErrorKind, RealFloat, Result, Tensor, sys};
 
 /// What a context knows of its tapes. It changes only under the context's lock.
@@ -52,7 +52,7 @@ impl OpenTapes {
 /// let loss = (&w * &w)?.sum(..)?;
 /// let [gradient] = tape.gradients(&loss, [&w])?;
 /// assert_eq!(gradient.to_vec()?, [2.0, 4.0]);
-/// w.axpy(-0.1, &gradient)?; // In place, since the tape is gone.
+/// w.axpy(&gradient, -0.1)?; // In place, since the tape is gone.
 /// # Ok::<(), Error>(())
 /// ```
 ///
@@ -71,6 +71,7 @@ pub struct Tape {
 
 /// What becomes of a source that the result was not computed from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 #[repr(i32)]
 pub enum Unconnected {
     /// The call fails with [`ErrorKind::NoGradient`].

@@ -2,8 +2,9 @@
 
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
-use std::slice;
+use std::{fmt, slice};
 
+use crate::element::dtype_name;
 use crate::error::borrow_text;
 use crate::{Context, DType, Dims, Element, Error, ErrorKind, Result, sys};
 
@@ -68,6 +69,26 @@ impl<T: Element> Tensor<T> {
             NonNull::new_unchecked(handle)
         };
         Self { handle, context: context.clone(), borrowed: false, element: PhantomData }
+    }
+
+    /// Takes a reference of its own to `handle`, if that is a tensor of `T`.
+    ///
+    /// # Safety
+    ///
+    /// `handle` is live, `context` can use it, and nothing will write to it while it is shared.
+    pub(crate) unsafe fn retain_typed(
+        context: &Context,
+        handle: *mut sys::rush_tensor,
+        name: impl fmt::Debug,
+    ) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        let dtype = unsafe { sys::rush_tensor_dtype(handle) };
+        if dtype != T::DTYPE as i32 {
+            let message = format!("{name:?} is {}, not {}", dtype_name(dtype), T::DTYPE);
+            return Err(Error::new(ErrorKind::DType, message));
+        }
+        // SAFETY: the same, and retaining gives us a reference.
+        Ok(unsafe { Self::from_handle(context, sys::rush_tensor_retain(handle)) })
     }
 
     /// The C tensor itself: for its properties, a view, or a write.

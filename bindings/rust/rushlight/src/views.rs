@@ -81,6 +81,7 @@ view_methods!(
     /// assert!(a.reshape_view([6]).is_ok() && a.mt()?.reshape_view([6]).is_err());
     /// # Ok::<(), Error>(())
     /// ```
+    #[doc(alias = "view")]
     fn reshape_view(t: &Tensor<T>, shape: impl AsRef<[usize]>) {
         let shape = inferring_shape(shape.as_ref())?;
         make!(t.context(), rush_view(t.handle(), shape.c_rank(), shape.as_ptr()))
@@ -104,6 +105,7 @@ view_methods!(
     /// assert_eq!(Tensor::<f32>::zeros(&ctx, [2, 3, 4])?.mt()?.shape(), [2, 4, 3]);
     /// # Ok::<(), Error>(())
     /// ```
+    #[doc(alias("t", "matrix_transpose"))]
     fn mt(t: &Tensor<T>) {
         transpose(t, -2, -1)
     }
@@ -213,12 +215,16 @@ impl<T: Element> Tensor<T> {
     ///
     /// ```
     /// # use rushlight::*; let ctx = Context::cpu()?;
-    /// assert_eq!(Tensor::<f32>::zeros(&ctx, [2, 3, 4])?.flatten(1)?.shape(), [2, 12]);
+    /// let a = Tensor::<f32>::zeros(&ctx, [2, 3, 4])?;
+    /// assert_eq!(a.flatten(1)?.shape(), [2, 12]);
+    /// assert_eq!(a.flatten(-3)?.shape(), [24]);
+    /// assert!(a.flatten(-4).is_err());
     /// # Ok::<(), Error>(())
     /// ```
-    pub fn flatten(&self, first: usize) -> Result<Self> {
+    pub fn flatten(&self, first: i32) -> Result<Self> {
         let shape = self.shape();
-        let Some((kept, joined)) = shape.split_at_checked(first) else {
+        let kept = usize::try_from(if first < 0 { first + shape.c_rank() } else { first });
+        let Some((kept, joined)) = kept.ok().and_then(|kept| shape.split_at_checked(kept)) else {
             let message = format!("axis {first} is outside shape {shape:?}");
             return Err(Error::new(ErrorKind::Shape, message));
         };

@@ -30,18 +30,18 @@ options!(
 );
 options!(
     /// Options of [`Tensor::max_pool2d_with`].
-    pub struct MaxPoolOptions(sys::rush_max_pool2d_options);
+    pub struct MaxPool2dOptions(sys::rush_max_pool2d_options);
 );
 options!(
     /// Options of [`Tensor::avg_pool2d_with`].
-    pub struct AvgPoolOptions(sys::rush_avg_pool2d_options);
+    pub struct AvgPool2dOptions(sys::rush_avg_pool2d_options);
 );
 
 macro_rules! setter {
     ($($options:ident),+: $method:tt) => { $(impl $options $method)+ };
 }
 
-setter!(Conv2dOptions, MaxPoolOptions, AvgPoolOptions: {
+setter!(Conv2dOptions, MaxPool2dOptions, AvgPool2dOptions: {
     /// The step between windows. The default, 0, is 1 for a convolution and the kernel for a pool.
     pub fn stride(mut self, stride: impl Into<Size2d>) -> Self {
         [self.0.stride_height, self.0.stride_width] = c_sizes(stride);
@@ -55,7 +55,7 @@ setter!(Conv2dOptions, MaxPoolOptions, AvgPoolOptions: {
     }
 });
 
-setter!(Conv2dOptions, MaxPoolOptions: {
+setter!(Conv2dOptions, MaxPool2dOptions: {
     /// The step between the elements of a window. By default, 1.
     pub fn dilation(mut self, dilation: impl Into<Size2d>) -> Self {
         [self.0.dilation_height, self.0.dilation_width] = c_sizes(dilation);
@@ -63,7 +63,7 @@ setter!(Conv2dOptions, MaxPoolOptions: {
     }
 });
 
-setter!(MaxPoolOptions, AvgPoolOptions: {
+setter!(MaxPool2dOptions, AvgPool2dOptions: {
     /// Whether the last windows may hang over the padded input.
     pub fn ceil_mode(mut self, ceil_mode: bool) -> Self {
         self.0.ceil_mode = ceil_mode.into();
@@ -89,7 +89,7 @@ impl Conv2dOptions {
     }
 }
 
-impl AvgPoolOptions {
+impl AvgPool2dOptions {
     /// What to divide each sum by. The default, 0, is the number of its terms.
     pub fn divisor(mut self, divisor: usize) -> Self {
         self.0.divisor = c_size(divisor);
@@ -111,7 +111,7 @@ impl AvgPoolOptions {
 /// let (weight, padded) = (Tensor::ones(&ctx, [1, 1, 2, 2])?, Conv2dOptions::new().padding([0, 1]));
 /// assert_eq!(x.conv2d(&weight, None, padded)?.to_vec()?, [5.0, 10.0, 5.0]);
 /// assert_eq!(x.max_pool2d([1, 2])?.to_vec()?, [2.0, 4.0]);
-/// assert_eq!(x.max_pool2d_indices(2, MaxPoolOptions::new())?.item()?, 2);
+/// assert_eq!(x.max_pool2d_indices(2, MaxPool2dOptions::new())?.item()?, 2);
 /// assert_eq!(x.avg_pool2d([2, 1])?.to_vec()?, [2.5, 2.5]);
 /// assert_eq!(x.adaptive_avg_pool2d([2, 1])?.to_vec()?, [1.5, 3.5]);
 /// # Ok::<(), Error>(())
@@ -129,14 +129,14 @@ impl<T: RealFloat> Tensor<T> {
 
     /// The largest element of each window, or NaN if it holds one. The windows do not overlap.
     pub fn max_pool2d(&self, kernel: impl Into<Size2d>) -> Result<Self> {
-        self.max_pool2d_with(kernel, MaxPoolOptions::new())
+        self.max_pool2d_with(kernel, MaxPool2dOptions::new())
     }
 
     /// [`max_pool2d`](Self::max_pool2d) with options.
     pub fn max_pool2d_with(
         &self,
         kernel: impl Into<Size2d>,
-        options: MaxPoolOptions,
+        options: MaxPool2dOptions,
     ) -> Result<Self> {
         let [height, width] = c_sizes(kernel);
         make!(self.context(), rush_max_pool2d(self.raw(), height, width, &options.0))
@@ -146,7 +146,7 @@ impl<T: RealFloat> Tensor<T> {
     pub fn max_pool2d_indices(
         &self,
         kernel: impl Into<Size2d>,
-        options: MaxPoolOptions,
+        options: MaxPool2dOptions,
     ) -> Result<Tensor<i64>> {
         let [height, width] = c_sizes(kernel);
         make!(self.context(), rush_max_pool2d_indices(self.raw(), height, width, &options.0))
@@ -154,14 +154,14 @@ impl<T: RealFloat> Tensor<T> {
 
     /// The mean of each window. The windows do not overlap.
     pub fn avg_pool2d(&self, kernel: impl Into<Size2d>) -> Result<Self> {
-        self.avg_pool2d_with(kernel, AvgPoolOptions::new())
+        self.avg_pool2d_with(kernel, AvgPool2dOptions::new())
     }
 
     /// [`avg_pool2d`](Self::avg_pool2d) with options.
     pub fn avg_pool2d_with(
         &self,
         kernel: impl Into<Size2d>,
-        options: AvgPoolOptions,
+        options: AvgPool2dOptions,
     ) -> Result<Self> {
         let [height, width] = c_sizes(kernel);
         make!(self.context(), rush_avg_pool2d(self.raw(), height, width, &options.0))

@@ -44,6 +44,7 @@ write_methods!(
         /// assert_eq!(a.to_vec()?, [1, 2, 1, 2]);
         /// # Ok::<(), Error>(())
         /// ```
+        #[doc(alias("copy", "copy_"))]
         pub fn assign(&mut self, source: &Tensor<T>) -> Result<()> {
             let t = self.writable()?;
             call!(t.context(), rush_copy(t.handle(), source.raw()))
@@ -85,11 +86,11 @@ write_methods!(
         /// ```
         /// # use rushlight::*; let ctx = Context::cpu()?;
         /// let mut y = Tensor::new(&ctx, [1.0, 1.0])?;
-        /// y.axpy(10.0, &Tensor::new(&ctx, [2.0, 3.0])?)?;
+        /// y.axpy(&Tensor::new(&ctx, [2.0, 3.0])?, 10.0)?;
         /// assert_eq!(y.to_vec()?, [21.0, 31.0]);
         /// # Ok::<(), Error>(())
         /// ```
-        pub fn axpy<U: Element>(&mut self, alpha: T, x: &Tensor<U>) -> Result<()>
+        pub fn axpy<U: Element>(&mut self, x: &Tensor<U>, alpha: T) -> Result<()>
         where
             T: MixesWith<U>,
         {
@@ -103,12 +104,12 @@ write_methods!(
         /// # use rushlight::*; let ctx = Context::cpu()?;
         /// let mut c = Tensor::new(&ctx, [[1.0]])?;
         /// let a = Tensor::new(&ctx, [[1.0, 2.0]])?;
-        /// c.gemm(2.0, &a, &a.mt()?, 100.0)?;
+        /// c.gemm(&a, &a.mt()?, 2.0, 100.0)?;
         /// assert_eq!(c.item()?, 110.0);
         /// # Ok::<(), Error>(())
         /// ```
-        pub fn gemm(&mut self, alpha: T, a: &Tensor<T>, b: &Tensor<T>, beta: T) -> Result<()> {
-            self.gemm_with(alpha, a, b, beta, Conjugate::Neither)
+        pub fn gemm(&mut self, a: &Tensor<T>, b: &Tensor<T>, alpha: T, beta: T) -> Result<()> {
+            self.gemm_with(a, b, alpha, beta, Conjugate::Neither)
         }
 
         /// As [`gemm`](Self::gemm), with the complex conjugates of some operands.
@@ -118,15 +119,15 @@ write_methods!(
         /// let mut c = Tensor::zeros(&ctx, [1, 1])?;
         /// let z = Tensor::new(&ctx, [[Complex64::new(0.0, 2.0)]])?;
         /// let i = Tensor::new(&ctx, [[Complex64::ONE + Complex64::I]])?;
-        /// c.gemm_with(Complex64::ONE, &z, &i, Complex64::ZERO, Conjugate::Left)?;
+        /// c.gemm_with(&z, &i, Complex64::ONE, Complex64::ZERO, Conjugate::Left)?;
         /// assert_eq!(c.item()?, Complex64::new(2.0, -2.0));
         /// # Ok::<(), Error>(())
         /// ```
         pub fn gemm_with(
             &mut self,
-            alpha: T,
             a: &Tensor<T>,
             b: &Tensor<T>,
+            alpha: T,
             beta: T,
             conjugate: Conjugate,
         ) -> Result<()> {
@@ -144,15 +145,15 @@ write_methods!(
         /// let mut totals = Tensor::zeros(&ctx, [2])?;
         /// let bins = Tensor::new(&ctx, [1, 0, 1])?;
         /// let values = Tensor::new(&ctx, [1.0, 2.0, 4.0])?;
-        /// totals.scatter_add(0, &bins, &values)?;
+        /// totals.scatter_add(&bins, &values, 0)?;
         /// assert_eq!(totals.to_vec()?, [2.0, 5.0]);
         /// # Ok::<(), Error>(())
         /// ```
         pub fn scatter_add<I: IndexElement>(
             &mut self,
-            axis: i32,
             indices: &Tensor<I>,
             source: &Tensor<T>,
+            axis: i32,
         ) -> Result<()> {
             let t = self.writable()?;
             call!(t.context(), rush_scatter_add(t.handle(), indices.raw(), source.raw(), axis))

@@ -92,7 +92,7 @@ fn save(net: &Net, train: &Dataset, path: &Path) -> Result<()> {
     weights.set_metadata("deviation", &train.deviation.to_string())?;
     let named = path.extension().is_some_and(|end| end == "pt" || end == "pth" || end == "npz");
     let format = if named { FileFormat::Auto } else { FileFormat::Safetensors };
-    Ok(weights.save_with(path, &SaveOptions::default().format(format))?)
+    Ok(weights.save_with(path, SaveOptions::new().format(format))?)
 }
 
 fn run(chosen: &Settings) -> Result<()> {
@@ -125,7 +125,7 @@ fn run(chosen: &Settings) -> Result<()> {
         let order = if chosen.no_shuffle {
             Tensor::arange(&ctx, 0, count as i64, 1)?
         } else {
-            Tensor::permutation(&ctx, &mut init.generator, count)?
+            Tensor::random_permutation(&ctx, &mut init.generator, count)?
         };
         let batches = count.div_ceil(BATCH).min(chosen.steps - steps);
         let bar = ProgressBar::new(batches as u64).with_prefix(epoch.to_string());
@@ -134,8 +134,8 @@ fn run(chosen: &Settings) -> Result<()> {
         let start = Instant::now();
         for done in 1..=batches {
             let picked = order.slice((done - 1) * BATCH..done * BATCH)?;
-            let images = train.normalize(&train.images.index_select(0, &picked)?)?;
-            let labels = train.labels.index_select(0, &picked)?;
+            let images = train.normalize(&train.images.index_select(&picked, 0)?)?;
+            let labels = train.labels.index_select(&picked, 0)?;
 
             let mut tape = Tape::new(&ctx)?;
             tape.watch(&mut net)?;

@@ -1,36 +1,29 @@
 use std::any::Any;
 use std::fmt;
 
-use crate::sealed::Sealed;
 use crate::{Context, DType, Dict, Dims, Element, Result, Tensor, sys};
 
 /// A tensor of any element type, since those of one model may differ.
-pub trait AnyTensor: Sealed + fmt::Debug + Send + Sync + 'static {
+pub trait AnyTensor: Erased + fmt::Debug + Send + Sync + 'static {
     /// [`Tensor::context`].
     fn context(&self) -> &Context;
     /// [`Tensor::dtype`].
     fn dtype(&self) -> DType;
     /// [`Tensor::shape`].
     fn shape(&self) -> Dims<usize>;
+}
 
-    #[doc(hidden)]
+/// What this crate does with one. Users cannot import it, so its names do not clash with theirs.
+pub trait Erased {
     fn as_any(&self) -> &dyn Any;
-    #[doc(hidden)]
     fn as_any_mut(&mut self) -> &mut dyn Any;
-    #[doc(hidden)]
     fn boxed(&self) -> Box<dyn AnyTensor>;
-    #[doc(hidden)]
     fn c_handle(&self) -> *mut sys::rush_tensor;
-    #[doc(hidden)]
     fn c_writable(&mut self) -> Result<*mut sys::rush_tensor>;
     /// Gives it a handle that no clone has, which is how a tape knows it.
-    #[doc(hidden)]
     fn set_apart(&mut self) -> Result<()>;
-    #[doc(hidden)]
     fn move_to(&mut self, ctx: &Context) -> Result<()>;
-    #[doc(hidden)]
     fn put_in(&self, dict: &mut Dict, name: &str) -> Result<()>;
-    #[doc(hidden)]
     fn take_from(&mut self, dict: &Dict, name: &str) -> Result<()>;
 }
 
@@ -58,7 +51,9 @@ impl<T: Element> AnyTensor for Tensor<T> {
     fn shape(&self) -> Dims<usize> {
         self.shape()
     }
+}
 
+impl<T: Element> Erased for Tensor<T> {
     fn as_any(&self) -> &dyn Any {
         self
     }

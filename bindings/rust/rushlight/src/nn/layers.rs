@@ -82,11 +82,11 @@ impl<T: RealFloat> Conv2d<T> {
         outputs: usize,
         kernel: impl Into<Size2d>,
     ) -> Result<Self> {
-        Self::with(init, inputs, outputs, kernel, Conv2dOptions::new())
+        Self::new_with(init, inputs, outputs, kernel, Conv2dOptions::new())
     }
 
     /// The same with options.
-    pub fn with(
+    pub fn new_with(
         init: &mut Init<T>,
         inputs: usize,
         outputs: usize,
@@ -116,6 +116,7 @@ impl<T: RealFloat> Conv2d<T> {
 
 /// PyTorch's `BatchNorm1d`, `BatchNorm2d` and `BatchNorm3d`. Each tensor is `[channels]`.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct BatchNorm<T: RealFloat = f32> {
     /// Starts as ones.
     pub weight: Option<Tensor<T>>,
@@ -170,6 +171,7 @@ impl<T: RealFloat> BatchNorm<T> {
 
 /// Normalizes each item over its last axes.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct LayerNorm<T: RealFloat = f32> {
     /// Starts as ones.
     pub weight: Option<Tensor<T>>,
@@ -198,6 +200,7 @@ impl<T: RealFloat> LayerNorm<T> {
 
 /// A table of vectors, looked up by index.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Embedding<T: RealFloat = f32> {
     /// `[rows, width]`.
     pub weight: Tensor<T>,
@@ -209,7 +212,8 @@ module!(Embedding<T: RealFloat> { weight });
 impl<T: RealFloat> Embedding<T> {
     /// With normal values.
     pub fn new(init: &mut Init<T>, rows: usize, width: usize) -> Result<Self> {
-        let weight = Tensor::normal(&init.context, &mut init.generator, [rows, width], 0.0, 1.0)?;
+        let weight =
+            Tensor::random_normal(&init.context, &mut init.generator, [rows, width], 0.0, 1.0)?;
         Ok(Self { weight, padding_index: None })
     }
 
@@ -221,12 +225,13 @@ impl<T: RealFloat> Embedding<T> {
 
     /// See [`Tensor::embedding`].
     pub fn forward<I: IndexElement>(&self, indices: &Tensor<I>) -> Result<Tensor<T>> {
-        self.weight.embedding(indices, self.padding_index)
+        indices.embedding(&self.weight, self.padding_index)
     }
 }
 
 /// Zeroes parts of its input at random in training, and does nothing in evaluation.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Dropout {
     /// That of zeroing a part.
     pub probability: f64,

@@ -61,31 +61,26 @@ pub trait Module {
 
     /// The parameters and buffers, with no copy. Later training does not change it.
     fn state_dict(&self) -> Result<Dict> {
-        let tensors = Visitor::over(self).tensors;
-        let mut state = match tensors.first() {
-            Some((_, _, first)) => Dict::new(first.context())?,
-            None => Dict::new(&Context::cpu()?)?,
-        };
-        for (name, _, tensor) in tensors {
-            if state.find(&name).is_some() {
-                return Err(Error::new(ErrorKind::Key, format!("two tensors are called {name:?}")));
-            }
-            tensor.put_in(&mut state, &name)?;
-        }
-        Ok(state)
+        collect(Visitor::over(self).tensors.iter().map(|(name, _, tensor)| (name, *tensor)))
     }
 
     /// Takes the values of `source`, converted to the model's types. A mismatch changes nothing, and
-    /// its error names every missing, unexpected or misshapen key.
+    /// its error names every missing, unexpected or misshapen key. As in PyTorch, only
+    /// `num_batches_tracked` may be missing, as it is from many published files.
     fn load_state_dict(&mut self, source: &Dict) -> Result<()> {
-        self.load_state_dict_with(source, &DictCopyOptions::default().cast(true))
+        self.load_state_dict_with(source, DictCopyOptions::new())
     }
 
     /// The same with other options, such as a prefix.
-    fn load_state_dict_with(&mut self, source: &Dict, options: &DictCopyOptions) -> Result<()> {
-        let mut state = self.state_dict()?;
-        state.copy_from(source, options)?;
-        let tensors = VisitorMut::over(self).tensors;
+    fn load_state_dict_with(&mut self, source: &Dict, options: DictCopyOptions) -> Result<()> {
+        let mut tensors = VisitorMut::over(self).tensors;
+        tensors.retain(|(name, ..)| {
+            name.rsplit('.').next() != Some("num_batches_tracked")
+                || source.contains(&format!("{}{name}", options.prefix))
+        });
+        let mut state = collect(tensors.iter().map(|(name, _, tensor)| (name, &**tensor)))?;
+        let cast = options.cast.unwrap_or(true);
+        state.copy_from(source, options.cast(cast))?;
         tensors.into_iter().try_for_each(|(name, _, tensor)| tensor.take_from(&state, &name))
     }
 
@@ -105,6 +100,22 @@ pub trait Module {
     {
         self.state_dict()?.save(path)
     }
+}
+
+/// A dict on the context of the first tensor.
+pub(super) fn collect<'a>(
+    tensors: impl Iterator<Item = (&'a String, &'a dyn AnyTensor)>,
+) -> Result<Dict> {
+    let mut tensors = tensors.peekable();
+    let ctx = tensors.peek().map_or_else(Context::cpu, |(_, first)| Ok(first.context().clone()))?;
+    let mut dict = Dict::new(&ctx)?;
+    for (name, tensor) in tensors {
+        if dict.contains(name) {
+            return Err(Error::new(ErrorKind::Key, format!("two tensors are called {name:?}")));
+        }
+        tensor.put_in(&mut dict, name)?;
+    }
+    Ok(dict)
 }
 
 /// Implements [`Module`](crate::nn::Module) for a struct, given the fields that hold state: layers,
@@ -142,7 +153,7 @@ pub(super) enum Role {
 macro_rules! visitor {
     ($(#[$doc:meta])* $name:ident, $visit:ident $(, $mut:tt, $modes:ident)?) => {
         $(#[$doc])*
-        #[derive(Debug, Default)]
+        #[derive(Debug)]
         pub struct $name<'a> {
             path: String,
             frozen: bool,
@@ -172,7 +183,8 @@ macro_rules! visitor {
             }
 
             fn over(module: &'a $($mut)? (impl Module + ?Sized)) -> Self {
-                let mut visitor = Self::default();
+                let (path, tensors $(, $modes)?) = Default::default();
+                let mut visitor = Self { path, frozen: false, tensors $(, $modes)? };
                 module.$visit(&mut visitor);
                 visitor
             }

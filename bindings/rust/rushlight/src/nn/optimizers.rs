@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ptr;
 
+use super::module::collect;
 use super::{AnyTensor, Module, parameters_of_mut};
 use crate::dims::c_count;
 use crate::{Context, DType, Dict, Error, ErrorKind, Result, Tensor, sys};
@@ -12,6 +13,12 @@ pub trait Optimizer {
     /// Updates each parameter that has a gradient under its name. That is in place, unless something
     /// still shares the parameter's memory, such as an open tape or a state dict.
     fn step(&mut self, model: &mut dyn Module, gradients: &Dict) -> Result<()>;
+
+    /// That of the next step.
+    fn learning_rate(&self) -> f64;
+
+    /// Changes it, as a schedule does.
+    fn set_learning_rate(&mut self, learning_rate: f64);
 
     /// The state, to save beside the model's: `NAME.step`, and `NAME.momentum_buffer` or
     /// `NAME.exp_avg` and `NAME.exp_avg_sq`. It does not hold the settings.
@@ -26,13 +33,13 @@ pub trait Optimizer {
 /// ```
 /// # use rushlight::{*, nn::*}; let ctx = Context::cpu()?;
 /// let mut optimizer = Sgd::new(0.01).momentum(0.9).weight_decay(1e-4);
-/// optimizer.learning_rate *= 0.5; // A schedule.
+/// optimizer.set_learning_rate(optimizer.learning_rate() / 2.0);
+/// assert_eq!(optimizer.learning_rate(), 0.005);
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Debug)]
 pub struct Sgd {
-    /// It may change between steps.
-    pub learning_rate: f64,
+    learning_rate: f64,
     weight_decay: f64,
     options: sys::rush_sgd_options,
     state: State,
@@ -41,8 +48,7 @@ pub struct Sgd {
 impl Sgd {
     /// With no momentum and no weight decay.
     pub fn new(learning_rate: f64) -> Self {
-        let size = size_of::<sys::rush_sgd_options>();
-        let options = sys::rush_sgd_options { size, ..Default::default() };
+        let options = sys::rush_sgd_options::default();
         Self { learning_rate, weight_decay: 0.0, options, state: State::default() }
     }
 
@@ -92,8 +98,7 @@ macro_rules! adam {
         $(#[$doc])*
         #[derive(Debug)]
         pub struct $name {
-            /// It may change between steps.
-            pub learning_rate: f64,
+            learning_rate: f64,
             weight_decay: f64,
             options: sys::rush_adam_options,
             state: State,
@@ -102,8 +107,7 @@ macro_rules! adam {
         impl $name {
             #[doc = concat!("With PyTorch's defaults: a weight decay of ", $weight_decay, ".")]
             pub fn new(learning_rate: f64) -> Self {
-                let size = size_of::<sys::rush_adam_options>();
-                let options = sys::rush_adam_options { size, ..Default::default() };
+                let options = sys::rush_adam_options::default();
                 Self { learning_rate, weight_decay: $weight_decay, options, state: State::default() }
             }
 
@@ -165,6 +169,14 @@ macro_rules! optimizers {
         impl Optimizer for $name {
             fn step(&mut self, model: &mut dyn Module, gradients: &Dict) -> Result<()> {
                 self.update(model, gradients)
+            }
+
+            fn learning_rate(&self) -> f64 {
+                self.learning_rate
+            }
+
+            fn set_learning_rate(&mut self, learning_rate: f64) {
+                self.learning_rate = learning_rate;
             }
 
             fn state_dict(&self) -> Result<Dict> {
@@ -268,13 +280,10 @@ impl State {
     }
 
     fn to_dict(&self) -> Result<Dict> {
-        let first = self.tensors.values().next();
-        let ctx = first.map_or_else(Context::cpu, |tensor| Ok(tensor.context().clone()))?;
-        let mut dict = Dict::new(&ctx)?;
+        let mut dict = collect(self.tensors.iter().map(|(key, tensor)| (key, &**tensor)))?;
         for (name, &step) in &self.steps {
-            dict.insert(&format!("{name}.step"), &Tensor::new(&ctx, step)?)?;
+            dict.insert(&format!("{name}.step"), &Tensor::new(dict.context(), step)?)?;
         }
-        self.tensors.iter().try_for_each(|(key, tensor)| tensor.put_in(&mut dict, key))?;
         Ok(dict)
     }
 

@@ -112,5 +112,5 @@ pub fn owner_is_itself_borrowed(ctx: &Context) -> Result<Tensor<f32>> {
 }
 
 pub fn raw_kernel_without_unsafe(ctx: &Context, module: &CudaModule) -> Result<()> {
-    module.launch(ctx, "kernel", LaunchSize::linear(1, 1), &[]) //~ E0133
+    module.launch(ctx, "kernel", LaunchConfig::linear(1, 1), &[]) //~ E0133
 }

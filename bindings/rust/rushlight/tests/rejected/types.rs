@@ -14,7 +14,7 @@ pub fn elements(real: Tensor<f32>, wide: Tensor<f64>, whole: Tensor<i32>, z: Ten
     let _ = &real + &wide; //~ E0277
     let _ = &real + &z; //~ E0277
     let _ = real.matmul(&wide); //~ E0308
-    let _ = real.gather(0, &real); //~ E0277
+    let _ = real.gather(&real, 0); //~ E0277
     let _ = z.less(&z); //~ E0599
     let _ = z.rfft(0); //~ E0599
     let _ = Tensor::<u16>::zeros(real.context(), [1]).unwrap().sum(..); //~ E0599

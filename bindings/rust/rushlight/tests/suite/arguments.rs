@@ -147,11 +147,12 @@ fn display_abridges_unless_asked_not_to() -> Result<()> {
 #[test]
 fn a_generator_advances_only_on_success_and_agrees_with_the_cpu() -> Result<()> {
     let (ctx, mut generator) = (context(), Generator::new(3));
-    assert!(Tensor::<f32>::uniform(&ctx, &mut generator, [4], 1.0..1.0).is_err());
+    assert!(Tensor::<f32>::random_uniform(&ctx, &mut generator, [4], 1.0..1.0).is_err());
     assert_eq!(generator, Generator::new(3));
-    let first = Tensor::<f32>::uniform(&ctx, &mut generator, [4], 0.0..1.0)?.to_vec()?;
-    let second = Tensor::<f32>::uniform(&ctx, &mut generator, [4], 0.0..1.0)?.to_vec()?;
-    let both = Tensor::<f32>::uniform(&Context::cpu()?, &mut Generator::new(3), [8], 0.0..1.0)?;
+    let first = Tensor::<f32>::random_uniform(&ctx, &mut generator, [4], 0.0..1.0)?.to_vec()?;
+    let second = Tensor::<f32>::random_uniform(&ctx, &mut generator, [4], 0.0..1.0)?.to_vec()?;
+    let both =
+        Tensor::<f32>::random_uniform(&Context::cpu()?, &mut Generator::new(3), [8], 0.0..1.0)?;
     assert_eq!([first, second].concat(), both.to_vec()?);
     Ok(())
 }

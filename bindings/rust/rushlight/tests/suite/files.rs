@@ -14,8 +14,10 @@ fn files_round_trip() -> Result<()> {
     let mut dict = Dict::new(&ctx)?;
     dict.insert("w", &tensor)?;
     dict.set_metadata("epoch", "3")?;
-    dict.save_with(&path, &SaveOptions::default().format(FileFormat::Safetensors))?;
+    dict.save_with(&path, SaveOptions::new().format(FileFormat::Safetensors))?;
     let again = Dict::load(&ctx, &path)?;
+    let picked = Tensor::<i32>::load_with(&ctx, &path, LoadOptions::new().prefix("x"));
+    fails(picked, ErrorKind::Key, "begins with \"x\"");
     std::fs::remove_file(&path).expect("the file should exist");
     assert!(again.names().eq(["w"]) && again.metadata().eq([("epoch", "3")]));
     assert_eq!((again.dtype("w"), again.dtype("x")), (Some(DType::I32), None));
@@ -31,8 +33,8 @@ fn copying_into_a_dict_changes_no_other_tensor() -> Result<()> {
     let old = Tensor::new(&ctx, [1.0f32])?;
     model.insert("w", &old)?;
     source.insert("m.w", &Tensor::new(&ctx, [2.0f64])?)?;
-    fails(model.copy_from(&source, &Default::default()), ErrorKind::Key, "missing keys: \"w\"");
-    model.copy_from(&source, &DictCopyOptions::default().prefix("m.").cast(true))?;
+    fails(model.copy_from(&source, DictCopyOptions::new()), ErrorKind::Key, "missing keys: \"w\"");
+    model.copy_from(&source, DictCopyOptions::new().prefix("m.").cast(true))?;
     assert_eq!((model.get::<f32>("w")?.to_vec()?, old.to_vec()?), (vec![2.0], vec![1.0]));
     Ok(())
 }

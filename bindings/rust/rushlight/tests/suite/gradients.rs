@@ -20,7 +20,7 @@ fn clones_and_writes_do_not_corrupt_a_gradient() -> Result<()> {
     let mut y = (&w * &earlier)?;
     earlier.fill(9.0)?;
     fails(y.as_mut_ptr(), ErrorKind::NoGradient, "would not see");
-    y.axpy(10.0, &w.clone())?;
+    y.axpy(&w.clone(), 10.0)?;
     let (loss, mut written) = (y.sum(..)?, w.clone());
     written.fill(0.0)?;
     let stale = tape.gradients_with(&loss, None, [&written], GradientOptions::new());
@@ -122,12 +122,22 @@ fn a_model_has_modes_and_its_state_round_trips() -> Result<()> {
     assert_eq!(model.2.forward(&x)?.to_vec()?, x.to_vec()?);
     model.1.forward(&x)?;
 
-    let bytes = model.state_dict()?.to_bytes(&SaveOptions::default())?;
-    let mut state = Dict::from_bytes(&ctx, &bytes, &LoadOptions::default())?;
+    let bytes = model.state_dict()?.to_bytes(SaveOptions::new())?;
+    let mut state = Dict::from_bytes(&ctx, &bytes, LoadOptions::new())?;
     assert_eq!(fresh.1.running_mean.to_vec()?, [0.0; 2]);
     fresh.load_state_dict(&state)?;
     assert_eq!(fresh.1.num_batches_tracked.item()?, 1);
     assert_close(&fresh.1.running_mean.to_vec()?, &(x.mean(0)? * 0.1)?.to_vec()?, 1e-15);
+
+    let mut published = Dict::new(&ctx)?;
+    for name in ["weight", "bias", "running_mean", "running_var"] {
+        published.insert(&format!("bn.{name}"), &Tensor::new(&ctx, [2.0f32, 3.0])?)?;
+    }
+    fresh.1.load_state_dict_with(&published, DictCopyOptions::new().prefix("bn."))?;
+    assert_eq!(fresh.1.running_var.to_vec()?, [2.0, 3.0]);
+    assert_eq!(fresh.1.num_batches_tracked.item()?, 1);
+    fresh.1.running_var.0.move_to(&ctx)?; // With `nn::*`, no other trait has a method of this name.
+
     state.insert("1.running_var", &x)?;
     assert!(fresh.load_state_dict(&state).unwrap_err().message().contains("1.running_var"));
     Ok(())

@@ -65,8 +65,8 @@ fn a_raw_kernel_runs_on_a_gpu_and_is_refused_on_the_cpu() -> Result<()> {
     }
     let module = module?;
     let (x, mut y) = (Tensor::new(&ctx, [1.0f32, 2.0, 3.0])?, Tensor::new(&ctx, [10.0f32; 3])?);
-    let size = LaunchSize::linear(3, 2);
-    for size in [size, LaunchSize { grid: [2, 0, 1], ..size }] {
+    let size = LaunchConfig::linear(3, 2);
+    for size in [size, LaunchConfig::new([2, 0, 1], size.block)] {
         let mut y = y.view_mut()?;
         let arguments = [
             KernelArgument::output(&mut y),

@@ -42,7 +42,7 @@ fn each_cutoff_of_a_truncation_is_its_own() -> Result<()> {
     let ctx = context();
     let a = (Tensor::<f64>::identity(&ctx, 4)? * Tensor::new(&ctx, [8.0, 4.0, 2.0, 0.25])?)?;
     let rank = |options| a.svd_truncated_with(usize::MAX, options)?.rank.item();
-    let options = TruncateOptions::new();
+    let options = SvdTruncatedOptions::new();
     assert_eq!(rank(options)?, 4);
     assert_eq!(rank(options.absolute_cutoff(0.3))?, 3);
     assert_eq!(rank(options.relative_cutoff(0.3))?, 2);
@@ -52,8 +52,14 @@ fn each_cutoff_of_a_truncation_is_its_own() -> Result<()> {
 
 #[test]
 fn a_top_k_svd_that_misses_its_tolerance_says_so() -> Result<()> {
-    let a = Tensor::<f64>::normal(&Context::cpu()?, &mut Generator::new(1), [400, 400], 0.0, 1.0)?;
-    let options = TopKOptions::new().tolerance(1e-12).max_iterations(1);
+    let a = Tensor::<f64>::random_normal(
+        &Context::cpu()?,
+        &mut Generator::new(1),
+        [400, 400],
+        0.0,
+        1.0,
+    )?;
+    let options = SvdTopKOptions::new().tolerance(1e-12).max_iterations(1);
     let (top, statuses) = a.per_matrix().svd_top_k_with(2, options)?;
     assert_eq!(statuses.failures()?, [(0, ErrorKind::NoConvergence)]);
     assert!(top.residual.item()? > 1e-12);
@@ -74,7 +80,7 @@ fn gemm_writes_into_a_part_of_a_tensor() -> Result<()> {
     let ctx = context();
     let a = Tensor::new(&ctx, [[1.0, 2.0]])?;
     let mut c = Tensor::full(&ctx, [2, 3], 10.0)?;
-    c.view_mut()?.slice((.., 1..))?.gemm(1.0, &a.mt()?, &a, 2.0)?;
+    c.view_mut()?.slice((.., 1..))?.gemm(&a.mt()?, &a, 1.0, 2.0)?;
     assert_eq!(c.to_vec()?, [10.0, 21.0, 22.0, 10.0, 22.0, 24.0]);
     Ok(())
 }

@@ -14,7 +14,7 @@ fn a_write_copies_only_what_is_shared() -> Result<()> {
     let mut a = Tensor::new(&context(), [1, 2, 3])?;
     let address = a.as_ptr();
     a.view_mut()?.slice(0)?.fill(7)?;
-    a.axpy(1, &Tensor::new(a.context(), 10)?)?;
+    a.axpy(&Tensor::new(a.context(), 10)?, 1)?;
     assert_eq!(a.as_ptr(), address);
 
     let (clone, mut view) = (a.clone(), a.slice(1..)?);

@@ -27,7 +27,7 @@ fn threads_that_share_a_context_get_their_own_results_and_messages() -> Result<(
     on_threads(4, |id| {
         for _ in 0..rounds {
             let mut mine = shared.clone();
-            mine.axpy(id, &shared)?;
+            mine.axpy(&shared, id)?;
             assert_eq!(mine.to_vec()?, [1 + id, 2 + 2 * id]);
             fails(mine.flip(10 + id), ErrorKind::Shape, &format!("axis {}", 10 + id));
         }

@@ -61,8 +61,9 @@ baselines:
 	@tools/setup test
 	$(PYTHON) tests/support/c_interface.py
 	$(CONFIGURE_ALL)
-	$(COMPILE) --target rushlight_python rushlight_lua5.4
+	$(COMPILE)
 	RUSHLIGHT_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/support/script_interfaces.py
+	RUSHLIGHT_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/support/package_interfaces.py
 
 # ARGS goes to bench/run.py, as in: make bench ARGS=svd
 bench:

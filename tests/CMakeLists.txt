@@ -44,6 +44,10 @@ target_link_libraries(unload PRIVATE ${CMAKE_DL_LIBS})
 rushlight_pytest(package package)
 rushlight_pytest(abi.c abi/test_c.py)
 rushlight_pytest(abi.scripts abi/test_python_and_lua.py)
+rushlight_pytest(abi.packages abi/test_rust_and_go.py "PYTEST_ADDOPTS=-k 'not conversions and not rust-mpi'")
+rushlight_pytest(abi.conversions abi/test_rust_and_go.py "PYTEST_ADDOPTS=-k conversions")
+set_tests_properties(abi.packages abi.conversions PROPERTIES RESOURCE_LOCK cargo)
+rushlight_long(abi.conversions)
 # What was written for earlier releases also compiles with today's headers.
 file(GLOB released_sources abi/releases/*/*.c)
 add_library(released_sources OBJECT ${released_sources})
@@ -100,6 +104,7 @@ endif()
 
 # The Rust tests share a target folder, which Cargo locks.
 rushlight_pytest(bindings.coverage bindings/test_coverage.py)
+rushlight_pytest(bindings.manuals bindings/test_manuals.py)
 rushlight_pytest(rust.cpu bindings/test_rust.py)
 rushlight_pytest(rust.builds bindings/test_rust_builds.py)
 rushlight_pytest(rust.networks bindings/test_rust_networks.py)

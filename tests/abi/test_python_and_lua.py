@@ -2,20 +2,9 @@
 
 import inspect
 
+from baselines import changes, check
 from lua import each_lua
-from script_interfaces import BASELINES, lua_interface, python_interface
-
-
-def changes(today, baseline):
-    """The lines that were lost, and those that are new."""
-    frozen = set((BASELINES / baseline).read_text().splitlines())
-    return sorted(frozen - set(today)), sorted(set(today) - frozen)
-
-
-def check(today, baseline):
-    lost, new = changes(today, baseline)
-    assert lost == [], "these were removed or changed"
-    assert new == [], "review these additions, and run: make baselines"
+from script_interfaces import lua_interface, python_interface
 
 
 def test_python():

@@ -1,6 +1,7 @@
 """The Rust crate's tests and examples, on the device under test."""
 
 import json
+import re
 
 import numpy as np
 import pytest

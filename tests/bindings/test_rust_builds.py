@@ -58,12 +58,6 @@ def test_the_version_is_the_librarys():
     assert ".".join(re.findall(r"#define RUSH_VERSION_\w+ (\d+)", header)) == VERSION
 
 
-def test_the_documentation_builds_without_warnings():
-    features = "--features=system,faer,nalgebra,ndarray"
-    command = ["cargo", "doc", "--locked", "--no-deps", "--package=rushlight", features]
-    cargo.run(*command, RUSTDOCFLAGS="-D warnings")
-
-
 def test_the_oldest_supported_rust():
     version = SETTINGS["rust-version"]
     deps = Path(cargo.run(ROOT / "tools/setup", "--print-venv").strip()).parent

@@ -29,4 +29,5 @@ endif()
 
 rushlight_pytest(mpi.consumers mpi/test_consumers.py ${mpi_settings}
                  "RUSHLIGHT_MPIEXEC=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
-set_tests_properties(mpi.consumers PROPERTIES RESOURCE_LOCK cargo)
+rushlight_pytest(abi.mpi abi/test_rust_and_go.py "PYTEST_ADDOPTS=-k rust-mpi")
+set_tests_properties(mpi.consumers abi.mpi PROPERTIES RESOURCE_LOCK cargo)

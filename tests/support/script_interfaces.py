@@ -9,10 +9,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from capi import BUILD, ROOT
+from baselines import write
+from capi import BUILD
 from lua import FOLDER, run_lua
-
-BASELINES = ROOT / "tests/abi"
 
 
 def signature(function: Any) -> str:
@@ -131,4 +130,4 @@ def lua_interface(lua: str = "lua5.4") -> list[str]:
 
 if __name__ == "__main__":
     for file, lines in ("python.txt", python_interface()), ("lua.txt", lua_interface()):
-        (BASELINES / file).write_text("\n".join(lines) + "\n")
+        write(lines, file)

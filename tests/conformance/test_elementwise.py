@@ -74,13 +74,13 @@ def cast_by_the_rules(values, dtype):
     return result
 
 
-@pytest.mark.parametrize("source", ALL)
-def test_cast_between_all_types(ctx, source):
-    values = telling_values(source)
+@pytest.mark.parametrize("dtype", ALL)
+def test_cast_between_all_types(ctx, dtype):
+    values = telling_values(dtype)
     # Each pair costs the simulator a compilation; the widest sources show every target's rounding.
-    every = not SIMULATED or source in (np.int64, np.float64)
+    every = not SIMULATED or dtype in (np.int64, np.float64)
     for target in ALL if every else [np.bool_, np.int32, bfloat16, np.complex64]:
-        if source in COMPLEX and target not in [np.bool_, *COMPLEX]:
+        if dtype in COMPLEX and target not in [np.bool_, *COMPLEX]:
             with fails("DTYPE", "imaginary part", "rush_real"):
                 ctx.cast(values, target)
             continue

@@ -5,14 +5,11 @@ import pytest
 
 from capi import Context, lib
 from checks import DEVICE, fails, sample
+from factors import arrays
 from gpu import openblas_double, run_alone, simulating, simulator_count
 from matrices import matrix, svd_ratio
 
 POLAR = {"algorithm": lib.RUSH_SVD_POLAR}
-
-
-def arrays(tensors):
-    return [tensor.numpy() for tensor in tensors]
 
 
 @pytest.mark.cpu

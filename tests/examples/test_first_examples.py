@@ -2,7 +2,6 @@
 
 import gzip
 import re
-import struct
 
 import numpy as np
 import pytest
@@ -11,16 +10,9 @@ from PIL import Image
 
 from capi import ROOT
 from checks import DEVICE, SIMULATED
-from programs import run
+from programs import idx_bytes, run
 
-IDX_CODES = {"u1": 0x08, "i1": 0x09, "i2": 0x0B, "i4": 0x0C, "f4": 0x0D, "f8": 0x0E}
 FASHION = "/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz"
-
-
-def idx_bytes(array):
-    code = array.dtype.str[1:]
-    header = struct.pack(f">HBB{array.ndim}I", 0, IDX_CODES[code], array.ndim, *array.shape)
-    return header + array.astype(">" + code).tobytes()
 
 
 def run_pca(tmp_path, data, *arguments, status=0):

@@ -4,7 +4,6 @@ import gzip
 import json
 import os
 import re
-import struct
 import subprocess
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from torch.nn import functional as F
 from capi import ROOT
 from checks import DEVICE, SIMULATED
 from lua import FOLDER, each_lua, run_lua
-from programs import run
+from programs import idx_bytes, run
 
 FASHION = Path(os.environ.get("RUSHLIGHT_TEST_FASHION", "/usr/share/datasets/fashion-mnist"))
 # The simulator takes seconds for a whole batch, so it gets a few steps on one short batch.
@@ -43,10 +42,6 @@ class Net(nn.Module):
         x = F.max_pool2d(F.relu(self.conv1(x)), 2)
         x = F.max_pool2d(F.relu(self.conv2(x)), 2)
         return F.log_softmax(self.fc2(F.relu(self.fc1(x.flatten(1)))), 1)
-
-
-def idx_bytes(array):
-    return struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape) + array.tobytes()
 
 
 @pytest.fixture(scope="module")

@@ -4,11 +4,14 @@ import json
 import os
 import re
 import shlex
+import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from capi import BUILD
+
+IDX_CODES = {"u1": 0x08, "i1": 0x09, "i2": 0x0B, "i4": 0x0C, "f4": 0x0D, "f8": 0x0E}
 
 
 def run(name, *arguments, status=0):
@@ -16,6 +19,12 @@ def run(name, *arguments, status=0):
     done = subprocess.run([BUILD / "examples" / name, *arguments], capture_output=True, text=True)
     assert done.returncode == status, done.stdout + done.stderr
     return done.stderr if status else done.stdout
+
+
+def idx_bytes(array):
+    code = array.dtype.str[1:]
+    header = struct.pack(f">HBB{array.ndim}I", 0, IDX_CODES[code], array.ndim, *array.shape)
+    return header + array.astype(">" + code).tobytes()
 
 
 def functions(path):

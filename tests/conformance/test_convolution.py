@@ -35,7 +35,7 @@ CASES = {
 # Both sides of each limit in cpu/conv/plan.c, for f32 and f64.
 HOST_CASES = {
     "one slab of rows": ((1, 2, 22, 34), (3, 2, 3, 3), {}),
-    "uneven slabs of rows": ((2, 2, 45, 31), (7, 2, 3, 3), dict(padding=1)),
+    "uneven slabs of rows": ((2, 2, 47, 31), (7, 2, 3, 3), dict(padding=1)),
     "one slab of columns": ((1, 1, 3, 640), (2, 1, 2, 3), dict(padding=(0, 1))),
     "uneven slabs of columns": ((2, 2, 3, 1281), (2, 2, 2, 3), dict(padding=1, stride=(1, 2))),
     "two images a slab": ((2, 2, 16, 20), (3, 2, 3, 3), dict(padding=1)),

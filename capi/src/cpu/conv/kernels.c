@@ -1,5 +1,6 @@
 #include "cpu/conv/kernels.h"
 
+#include "cpu/simd/accumulate.h"
 #include "cpu/simd/shuffle.h"
 
 /* A tile's sums, one row of b and a value of a must fit in the registers together. */

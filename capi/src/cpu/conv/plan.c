@@ -139,12 +139,14 @@ void rush_conv_move_to(rush_conv_slab *slab, int64_t number) {
     const rush_conv_plan *plan = slab->plan;
     const rush_convolution *c = plan->c;
     const int64_t strip = number % plan->columns.count, rest = number / plan->columns.count;
-    const int64_t band = rest % plan->rows.count, top = band * plan->rows.size;
+    const int64_t band = rest % plan->rows.count;
+    /* The bands differ by one row at most, so that threads with as many of them end together. */
+    const int64_t top = band * plan->rows.total / plan->rows.count;
     const int64_t first = rest / plan->rows.count * plan->images.size;
     slab->number = number;
     slab->left = strip * plan->columns.size;
     slab->width = rush_cut_length(&plan->columns, strip);
-    slab->height = rush_cut_length(&plan->rows, band);
+    slab->height = (band + 1) * plan->rows.total / plan->rows.count - top;
     slab->pixels = slab->height * plan->images.size * slab->width;
 
     int64_t *list = slab->out_rows;

@@ -1,5 +1,27 @@
 /* The product of kernels.h, in tiles that are summed in registers. */
 
+/* The terms of a full tile of AVX2, in fours and with few instructions, as in gemm/kernels.inc. */
+SIMD_INLINE void NAME(conv_quick_steps)(VEC (*sums)[CONV_WIDEST], const REAL *a, int64_t a_stride,
+                                        const REAL *b, const int64_t *tap, const int64_t *end) {
+    int64_t pitch = a_stride * (int64_t)sizeof(REAL);
+    for (const REAL *lower = a + 3 * a_stride; tap != end; tap += 4, a += 4, lower += 4) {
+        SIMD_PIN(a);
+        SIMD_PIN(lower);
+        SIMD_UNROLL for (int step = 0; step < 4; step++) {
+            const VEC first = vec_load(b + tap[step]);
+            SIMD_PIN(b);
+            const VEC second = vec_load(b + tap[step] + LANES);
+            SIMD_UNROLL for (int64_t i = 0; i < CONV_TILE_ROWS; i++) {
+                SIMD_PIN(pitch);
+                const char *row = (const char *)(i < 3 ? a : lower) + i % 3 * pitch;
+                const VEC value = vec_splat(((const REAL *)row)[step]);
+                VEC_ACCUMULATE(sums[i][0], value, first);
+                VEC_ACCUMULATE(sums[i][1], value, second);
+            }
+        }
+    }
+}
+
 SIMD_INLINE void NAME(conv_tile)(const rush_conv_product *p, const REAL *b, REAL *c, int64_t y,
                                  int rows, int vectors) {
     const int64_t terms = p->terms, a_stride = p->a_stride, *b_rows = p->b_rows;
@@ -13,19 +35,25 @@ SIMD_INLINE void NAME(conv_tile)(const rush_conv_product *p, const REAL *b, REAL
     }
     /* Otherwise gcc adds the column to each offset again. */
     __asm__("" : "+r"(b));
+    const bool unrolls = SIMD_LEVEL == SIMD_AVX2 && rows == CONV_TILE_ROWS && vectors == 2;
+    const int64_t singly = unrolls ? terms % 4 : terms;
     int64_t k = 0;
-    do {
-        VEC row[CONV_WIDEST];
-        SIMD_UNROLL for (int64_t j = 0; j < vectors; j++) {
-            row[j] = vec_load(b + b_rows[k] + j * LANES);
-        }
-        SIMD_UNROLL for (int64_t i = 0; i < rows; i++) {
-            const VEC value = vec_splat(a[i * a_stride + k]);
+    if (!unrolls || singly > 0) {
+        do {
+            VEC row[CONV_WIDEST];
             SIMD_UNROLL for (int64_t j = 0; j < vectors; j++) {
-                sums[i][j] = vec_fma(value, row[j], sums[i][j]);
+                row[j] = vec_load(b + b_rows[k] + j * LANES);
             }
-        }
-    } while (++k < terms);
+            SIMD_UNROLL for (int64_t i = 0; i < rows; i++) {
+                const VEC value = vec_splat(a[i * a_stride + k]);
+                SIMD_UNROLL for (int64_t j = 0; j < vectors; j++) {
+                    sums[i][j] = vec_fma(value, row[j], sums[i][j]);
+                }
+            }
+        } while (++k < singly);
+    }
+    if (unrolls)
+        NAME(conv_quick_steps)(sums, a + k, a_stride, b, b_rows + k, b_rows + terms);
 
     if (p->bias) {
         const REAL *bias = (const REAL *)p->bias + y;

@@ -2,12 +2,15 @@
 
 #include "core/iterator.h"
 #include "core/threads.h"
+#include "cpu/gemm/move.h"
 
 /* The bytes that are worth a thread. */
 #define COPY_GRAIN_BYTES (128 << 10)
 /* A transposing copy works in square tiles of this many elements a side, or twice that if they are
  * small enough to fit the same buffer. */
 #define COPY_TILE 32
+/* The rows of a tile by which its prefetches lead. */
+#define COPY_LINES_AHEAD 8
 
 /* Always inlined, so that `size` is a constant and each memcpy is one move. */
 static inline __attribute__((always_inline)) void copy_sized_row(char *to, int64_t to_stride,
@@ -57,6 +60,12 @@ typedef struct tiled_copy {
     int64_t tiles[RUSH_MAX_RANK];
 } tiled_copy;
 
+/* The runs of a tile are too short for the processor to learn them. */
+static void prefetch_run(const char *run, int64_t bytes) {
+    for (int64_t at = 0; at < bytes; at += 64)
+        __builtin_prefetch(run + at);
+}
+
 static void copy_tiles(void *user, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const tiled_copy *job = user;
@@ -79,12 +88,25 @@ static void copy_tiles(void *user, int64_t begin, int64_t end, int worker) {
         /* Rows a power of two apart evict each other from the cache, so gather them first. */
         char gathered[COPY_TILE * COPY_TILE * sizeof(rush_element)];
         const int64_t size = job->size, pitch = job->side * size;
-        for (int64_t column = 0; column < width; column++)
+        for (int64_t column = 0; column < width; column++) {
+            if (column + COPY_LINES_AHEAD < width && across[1] == size)
+                prefetch_run(from + (column + COPY_LINES_AHEAD) * along[1], height * size);
             rush_cpu_copy_row(gathered + column * pitch, size, from + column * along[1], across[1],
                               height, size);
-        for (int64_t row = 0; row < height; row++)
-            rush_cpu_copy_row(to + row * across[0], along[0], gathered + row * size, pitch, width,
-                              size);
+        }
+        /* Four rows at a time are turned in registers. */
+        const int64_t turned = along[0] == size && size >= 4 ? height / 4 * 4 : 0;
+        for (int64_t row = 0; row < height; row++) {
+            if (row + COPY_LINES_AHEAD < height && along[0] == size)
+                prefetch_run(to + (row + COPY_LINES_AHEAD) * across[0], width * size);
+            if (row >= turned)
+                rush_cpu_copy_row(to + row * across[0], along[0], gathered + row * size, pitch,
+                                  width, size);
+            else if (row % 4 == 0)
+                rush_gemm_gather(to + row * across[0], across[0],
+                                 (rush_operand){gathered + row * size, 1, job->side, false}, 4,
+                                 width, size);
+        }
     }
 }
 

@@ -8,8 +8,8 @@
 #include "cpu/simd/each_type.h"
 
 /* Transposing moves bits, so 16-byte vectors, which every level has, serve all types. */
-typedef float packed_quad __attribute__((vector_size(16), aligned(4), may_alias));
-typedef double packed_pair __attribute__((vector_size(16), aligned(4), may_alias));
+typedef uint32_t packed_quad __attribute__((vector_size(16), aligned(4), may_alias));
+typedef uint64_t packed_pair __attribute__((vector_size(16), aligned(4), may_alias));
 
 #ifdef __clang__
 #define PICK_FOUR(x, y, ...) __builtin_shufflevector(x, y, __VA_ARGS__)

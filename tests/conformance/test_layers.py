@@ -75,6 +75,13 @@ def test_activations(ctx, rng, name, dtype):
     assert_array_equal(wide(function(extremes).numpy()), [np.nan, np.inf, 1024, 0, 0])
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_gelu_is_accurate_through_both_tails(ctx, dtype):
+    x = np.linspace(-10, 10, 2001 if SIMULATED else 200_001).astype(dtype)
+    error = abs(wide(ctx.gelu(x).numpy()) - ACTIVATIONS["gelu"](wide(x)))
+    assert np.all(error <= 3 * np.finfo(dtype).eps * abs(x))
+
+
 @each_line_type
 def test_softmax(ctx, rng, dtype):
     for shape, axis in LINES:

@@ -31,6 +31,7 @@ template <class A> A vec_sin(A a) { return sin(a); }
 template <class A> A vec_cos(A a) { return cos(a); }
 template <class A> A vec_tanh(A a) { return tanh(a); }
 template <class A> A vec_erf(A a) { return erf(a); }
+template <class A> A vec_normal_cdf(A a) { return A(0.5) + A(0.5) * erf(a * A(0.7071067811865476)); }
 template <class A> A vec_sigmoid(A a) {
     const A small = exp(-fabs(a));
     return (a < 0 ? small : A(1)) / (small + 1);

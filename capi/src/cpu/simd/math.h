@@ -22,6 +22,9 @@
 #define vec_tanh REAL_NAME(rush_vec_tanh)
 #define vec_sigmoid REAL_NAME(rush_vec_sigmoid)
 #define vec_erf REAL_NAME(rush_vec_erf)
+/* (1 + erf(x / sqrt(2))) / 2. Its error is within the type's epsilon, not relative to the result.
+ */
+#define vec_normal_cdf REAL_NAME(rush_vec_normal_cdf)
 
 #define RUSH_TEMPLATE "cpu/simd/math.inc"
 #define RUSH_TEMPLATE_TYPES RUSH_TYPES_F32_F64

@@ -171,6 +171,16 @@ SIMD_INLINE VEC vec_erf(VEC x) {
     return vec_copy_sign(value, x);
 }
 
+SIMD_INLINE VEC vec_normal_cdf(VEC x) {
+    const REAL last = PICK(5.5, 8.5);
+    const VEC size = vec_min(vec_splat(last), vec_abs(x));
+    VEC n;
+    const VEC excess = NAME(rush_vec_reduce_exp)(size * POLYNOMIAL(normal, size), &n);
+    const VEC scale = NAME(rush_vec_two_to)(n - 1);
+    const VEC tail = (VEC)((MASK)vec_fma(scale, excess, scale) & (size != last));
+    return vec_select(x > 0, 1 - tail, tail);
+}
+
 #undef PICK
 #undef FRACTION_BITS
 #undef EXPONENT_BIAS

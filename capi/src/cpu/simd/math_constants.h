@@ -32,6 +32,12 @@ static const float rush_erfc_terms_f32[] = {
     -0x1.25949cp-10F, 0x1.25838p-7F, -0x1.4faf5ap-5F,
     -0x1.afbd12p-1F, -0x1.51c95cp+1F, -0x1.d97fcp+0F,
 };
+/* log(erfc(t / sqrt(2))) / t, up to t = 5.5 */
+static const float rush_normal_terms_f32[] = {
+    -0x1.993b1p-20F, 0x1.7d5d1p-16F, -0x1.cfb9e8p-14F,
+    -0x1.157cd8p-13F, 0x1.437b32p-8F, -0x1.2a441cp-5F,
+    -0x1.45eeb8p-2F, -0x1.98847cp-1F,
+};
 /* log(2); the first part times any exponent is exact */
 static const float rush_ln2_terms_f32[] = {
     0x1.62ep-1F, 0x1.0bfbe8p-15F,
@@ -79,6 +85,17 @@ static const double rush_erfc_terms_f64[] = {
     0x1.b9e5690a493bdp-16, 0x1.f1a815f3b321fp-13, -0x1.033f3a4c84fe5p-9,
     0x1.48c9d2443b435p-7, -0x1.5477f09281c17p-5, -0x1.afabc11a305cfp-1,
     -0x1.51c9b0006c1b8p+1, -0x1.d97fbf27aa2a2p+0,
+};
+/* log(erfc(t / sqrt(2))) / t, up to t = 8.5 */
+static const double rush_normal_terms_f64[] = {
+    -0x1.7d182149fad2bp-60, 0x1.528e8455621eep-54, -0x1.07df8cdb42ef4p-49,
+    0x1.c6aaad49046ebp-46, -0x1.9788b995715d2p-43, -0x1.83c88e704928fp-45,
+    0x1.2832b26191cacp-36, -0x1.db44e4fde3099p-33, 0x1.c5b9e961a362dp-30,
+    -0x1.2b812582d3ba5p-27, 0x1.101700c57393fp-25, -0x1.1611e39457664p-24,
+    -0x1.9f9fc3a353edfp-25, 0x1.e39b4e2796e58p-21, -0x1.7b7594d8e7212p-19,
+    -0x1.b60e3e9eafe6ap-20, 0x1.b59bf788b53b4p-15, -0x1.bca7c2a40eb04p-13,
+    0x1.3638c97e3b39cp-15, 0x1.3966852eb87c8p-8, -0x1.29a947f89353p-5,
+    -0x1.45f306dc9e675p-2, -0x1.9884533d4361p-1,
 };
 /* log(2); the first part times any exponent is exact */
 static const double rush_ln2_terms_f64[] = {

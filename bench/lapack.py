@@ -84,10 +84,12 @@ def qr(bench: Bench, a: np.ndarray) -> Side:
 
 
 def cholesky(bench: Bench, a: np.ndarray) -> Side:
-    lapack = Lapack(bench, a)
-    factor = lapack.by_columns(a)
-    lapack.call("potrf", "L", len(a), factor, len(a))
-    return lapack.side(lambda: [np.tril(factor.T)])
+    """It copies only the triangle, so that the other one of its result stays zero, as ours is."""
+    lapack, n = Lapack(bench, a), len(a)
+    factor = lapack.space(n, n)
+    lapack.call("lacpy", "L", n, n, peers.aligned(a.T), n, factor, n)
+    lapack.call("potrf", "L", n, factor, n)
+    return lapack.side(lambda: [factor.T])
 
 
 def eigh(bench: Bench, a: np.ndarray) -> Side:

@@ -49,6 +49,31 @@ def test_qr(ctx, rng, dtype, shape):
     assert_allclose(q_alone, q, rtol=0, atol=close)
 
 
+@pytest.mark.cpu
+@pytest.mark.parametrize(
+    "dtype, shape",
+    [
+        *((np.float64, (n, n)) for n in (48, 49)),
+        *((np.complex64, (n, n)) for n in (64, 65)),
+        *((np.complex128, (2048 + step, 8)) for step in (0, 1)),
+        *((np.complex128, (2**16 + step, 2)) for step in (0, 1)),
+        *((np.complex128, (2**18 + step, 1)) for step in (0, 1)),
+    ],
+    ids=str,
+)
+def test_qr_where_blocks_begin(ctx, rng, dtype, shape):
+    check_qr(ctx, sample(rng, shape, dtype))
+
+
+@pytest.mark.parametrize("dtype", LINALG)
+@pytest.mark.parametrize("shape", [(2, 2), (5, 3), (3, 5)], ids=str)
+def test_qr_of_each_family_alone(ctx, rng, dtype, shape):
+    stack = every_family(rng, *shape, dtype)
+    for a in stack if DEVICE == "cpu" else stack[:1]:
+        check_qr(ctx, a)
+        check_qr(ctx, a, full=True)
+
+
 @pytest.mark.parametrize("dtype", LINALG)
 @pytest.mark.parametrize("shape", [(4095, 3), (4097, 3), (2300, 67), (33000, 9)], ids=str)
 def test_qr_of_tall_matrices(ctx, rng, dtype, shape):
@@ -188,6 +213,67 @@ def test_large(ctx, rng, dtype, n):
     check_cholesky(ctx, conditioned(rng, n, dtype, "definite")[1:], upper)
     if DEVICE == "cpu" or n % 2:
         check_eigh(ctx, hermitian(sample(rng, (n, n), dtype)), upper)
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("dtype", [np.float32, np.complex128])
+@pytest.mark.parametrize("n", [16, 17, 32, 33, 80, 81, 128, 129, 287, 288, 511, 512])
+def test_cholesky_reads_one_triangle_on_every_path(rng, dtype, n):
+    ctx, upper = Context(threads=3), bool(rng.integers(2))
+    a = definite(rng, (n, n), dtype)
+    check_cholesky(ctx, a, upper)
+    for place in [(0, n - 1), (n - 2, n - 1), (n - 1, n - 1)]:
+        spoilt = a.copy()
+        spoilt[place if upper else place[::-1]] = np.nan
+        with fails("NOT_FINITE"):
+            ctx.cholesky(spoilt, upper, want=(True, False))
+    a[n // 2, n // 2] = -1
+    with fails("NOT_POSITIVE_DEFINITE", f"pivot {n // 2} "):
+        ctx.cholesky(a, upper, want=(True, False))
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("dtype", TWO_TYPES)
+@pytest.mark.parametrize(
+    "shape", [(319, 319), (320, 320), (400, 321), (321, 400), (512, 513)], ids=str
+)
+def test_lu_shared_by_threads(rng, dtype, shape):
+    check_lu(Context(threads=3), sample(rng, shape, dtype))
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("name", ["cholesky", "lu"])
+def test_allocation_failures_between_shared_steps(ctx, rng, name):
+    a = definite(rng, (330, 330), np.float32)
+    results = check_allocation_failures(OPERATIONS[name], a)
+    for found, wanted in zip(results, arrays(OPERATIONS[name](ctx, a)), strict=True):
+        assert_array_equal(found, wanted)
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("n", [1535, 1536])
+def test_where_lapack_takes_over(ctx, rng, n):
+    """Checked on one vector, as whole products would take long."""
+    a, x = sample(rng, (n, n), np.float32), sample(rng, (n,), np.float64)
+    a += a.T + np.float32(8 * n**0.5) * np.eye(n, dtype=np.float32)
+    upper, close = n % 2, 100 * epsilon(a.dtype) * np.abs(a @ x).max()
+    (factor,) = arrays(ctx.cholesky(a, upper, want=(True, False)))
+    lower = factor.T if upper else factor
+    assert_allclose(lower @ (lower.T @ x), a @ x, rtol=0, atol=close)
+    # A subnormal first pivot is more than LAPACK's reciprocals can take.
+    for scale in (1, 2.0**-135):
+        b = a[::-1].copy()
+        b[:, 0] *= np.float32(scale)
+        lu, pivots = arrays(ctx.lu(b, want=(True, True, False)))
+        expected = b @ x
+        for i, pivot in enumerate(pivots):
+            expected[[i, pivot]] = expected[[pivot, i]]
+        y = np.triu(lu) @ x
+        assert_allclose(np.tril(lu, -1) @ y + y, expected, rtol=0, atol=close)
+    a[-1, -1] = np.inf
+    for name in ("cholesky", "lu"):
+        with fails("NOT_FINITE"):
+            without_info(ctx, name, a)
 
 
 @pytest.mark.cpu

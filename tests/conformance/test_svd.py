@@ -103,6 +103,16 @@ CPU_THRESHOLDS = [
 
 
 @pytest.mark.cpu
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex64])
+@pytest.mark.parametrize("shape", [(2, 2), *both_ways((3, 1), (3, 2), (4, 3), (5, 3))], ids=str)
+def test_short_columns_in_many_groups_of_lanes(ctx, rng, dtype, shape):
+    a = np.stack([matrix(rng, family, *shape, dtype) for family in FAMILIES])
+    a = a[rng.integers(len(a), size=531)]
+    check(ctx, a)
+    check(ctx, a, full=True)
+
+
+@pytest.mark.cpu
 @pytest.mark.parametrize("dtype", LINALG)
 @pytest.mark.parametrize("shape", CPU_THRESHOLDS, ids=str)
 def test_cpu_thresholds(ctx, rng, dtype, shape):

@@ -26,6 +26,11 @@ static inline __attribute__((always_inline)) void copy_sized_row(char *to, int64
              done += step)
             memcpy(to + done * to_stride, pattern, sizeof pattern);
     }
+    for (; size >= 4 && done + 4 <= length; done += 4) {
+        _Pragma("GCC unroll 4") for (int64_t i = 0; i < 4; i++)
+            memcpy(to + done * to_stride + i * to_stride,
+                   from + done * from_stride + i * from_stride, size);
+    }
     for (; done < length; done++)
         memcpy(to + done * to_stride, from + done * from_stride, size);
 }

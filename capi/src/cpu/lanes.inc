@@ -81,21 +81,39 @@ SIMD_INLINE VEC pack_add_abs2(VEC sum, PACK a) {
     return vec_fma(a.re, a.re, sum);
 }
 
-/* rush_cpu_scan_matrices for the `count` elements of `a`: gives the lanes that are not finite, and
- * the scales. A zero matrix gets some valid scale; a bad one's is of no use. */
-SIMD_INLINE MASK pack_scan(const PACK *a, int64_t count, VEC *scale) {
-    VEC largest = vec_splat(REAL_MIN), zero = {0};
-    for (int64_t i = 0; i < count; i++) {
-        largest = vec_max(vec_abs(a[i].re), largest);
-        zero += a[i].re * 0;
-        if (IS_COMPLEX) {
-            largest = vec_max(vec_abs(pack_im(a[i])), largest);
-            zero += pack_im(a[i]) * 0;
-        }
+/* rush_cpu_scan_matrices, an element at a time. */
+typedef struct PACK_SURVEY {
+    /* `zero` becomes NaN in a lane that is not finite. */
+    VEC largest, zero;
+} PACK_SURVEY;
+
+SIMD_INLINE PACK_SURVEY pack_survey_start(void) {
+    return (PACK_SURVEY){vec_splat(REAL_MIN), (VEC){0}};
+}
+
+SIMD_INLINE void pack_survey_add(PACK_SURVEY *survey, PACK a) {
+    survey->largest = vec_max(vec_abs(a.re), survey->largest);
+    survey->zero += a.re * 0;
+    if (IS_COMPLEX) {
+        survey->largest = vec_max(vec_abs(pack_im(a)), survey->largest);
+        survey->zero += pack_im(a) * 0;
     }
+}
+
+/* Gives the lanes that are not finite, and the scales. A zero matrix gets some valid scale; a bad
+ * one's is of no use. */
+SIMD_INLINE MASK pack_survey_end(PACK_SURVEY survey, VEC *scale) {
     /* The bias is odd, so an even exponent is stored as an odd number. */
     const BITS lowest = (BITS)vec_splat(REAL_MIN), one = (BITS)vec_splat(1);
-    const BITS power = (((BITS)largest & (BITS)vec_splat(INFINITY)) - lowest) | lowest;
+    const BITS power = (((BITS)survey.largest & (BITS)vec_splat(INFINITY)) - lowest) | lowest;
     *scale = (VEC)(one + one - power);
-    return zero != 0;
+    return survey.zero != 0;
+}
+
+/* A survey of the `count` elements of `a`. */
+SIMD_INLINE MASK pack_scan(const PACK *a, int64_t count, VEC *scale) {
+    PACK_SURVEY survey = pack_survey_start();
+    for (int64_t i = 0; i < count; i++)
+        pack_survey_add(&survey, a[i]);
+    return pack_survey_end(survey, scale);
 }

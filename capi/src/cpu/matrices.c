@@ -1,7 +1,5 @@
 #include "cpu/matrices.h"
 
-#include <stdatomic.h>
-
 #include "core/threads.h"
 #include "cpu/copy.h"
 #include "cpu/simd/vector.h"
@@ -42,8 +40,7 @@ typedef struct matrices_job {
 
     matrix_lines from, to;
     double scale;
-    /* The bits of the largest magnitude, which order as magnitudes do, with NaN highest. */
-    _Atomic uint64_t largest;
+    rush_shared_largest largest;
 } matrices_job;
 
 static void choose_lines(matrices_job *job, const rush_tensor *t, rush_matrix_part part) {
@@ -81,6 +78,22 @@ typedef struct unscale_job {
 #define RUSH_TEMPLATE "cpu/matrices_runs.inc"
 #define RUSH_TEMPLATE_TYPES RUSH_TYPES_F32_F64
 #include "cpu/simd/instantiate.h"
+
+double rush_cpu_largest_in_run(int simd, rush_dtype dtype, const void *x, int64_t count) {
+    static float (*const in_f32[])(const float *, int64_t) = RUSH_SIMD_VARIANTS(largest_in_run_f32);
+    static double (*const in_f64[])(const double *, int64_t) =
+        RUSH_SIMD_VARIANTS(largest_in_run_f64);
+    count *= rush_dtype_is_complex(dtype) ? 2 : 1;
+    return rush_dtype_real(dtype) == RUSH_F32 ? in_f32[simd](x, count) : in_f64[simd](x, count);
+}
+
+double rush_cpu_scale_for(rush_dtype dtype, double largest) {
+    if (!isfinite(largest) || largest == 0)
+        return 1;
+    const int exponent =
+        ilogb(fmax(largest, rush_dtype_real(dtype) == RUSH_F32 ? FLT_MIN : DBL_MIN));
+    return ldexp(1, -(exponent - (exponent & 1)));
+}
 
 #define RUSH_TEMPLATE "cpu/matrices.inc"
 #define RUSH_TEMPLATE_TYPES RUSH_TYPES_LINALG
@@ -133,8 +146,9 @@ rush_status rush_cpu_fix_signs(rush_context *ctx, rush_tensor *vectors, rush_ten
         return RUSH_OK;
     signs_job job = {ctx, vectors, partners && partners->count ? partners : NULL, NULL};
     const int64_t count = rush_matrix_count(vectors);
-    RUSH_TRY(rush_scratch(ctx, rush_min64(count, ctx->threads) > 1 ? ctx->threads : 1,
-                          rush_rows(vectors) * rush_element_size(vectors->dtype), &job.phases));
+    if (job.partners)
+        RUSH_TRY(rush_scratch(ctx, rush_min64(count, ctx->threads) > 1 ? ctx->threads : 1,
+                              rush_rows(vectors) * rush_element_size(vectors->dtype), &job.phases));
     rush_parallel_for(ctx, count, matrices_grain(vectors->count / count * 4),
                       fix[rush_linalg_index(vectors->dtype)], &job);
     return RUSH_OK;
@@ -142,7 +156,10 @@ rush_status rush_cpu_fix_signs(rush_context *ctx, rush_tensor *vectors, rush_ten
 
 rush_status rush_cpu_first_failure(const rush_tensor *outcomes, int64_t *index, int32_t *outcome) {
     const int32_t *all = (const int32_t *)outcomes->data;
-    int64_t first = 0;
+    /* Threads fall asleep during a slow search of a long batch, so memcmp rules failures out. */
+    const bool all_alike =
+        outcomes->count > 1 && !memcmp(all, all + 1, (size_t)(outcomes->count - 1) * sizeof *all);
+    int64_t first = all_alike && all[0] == RUSH_OK ? outcomes->count : 0;
     while (first < outcomes->count && all[first] == RUSH_OK)
         first++;
     *index = first;

@@ -4,7 +4,34 @@
 #ifndef RUSH_CPU_MATRICES_H
 #define RUSH_CPU_MATRICES_H
 
+#include <stdatomic.h>
+
 #include "core/matrices.h"
+
+/* The largest real or imaginary part among `count` adjacent elements, or NaN if any is not finite.
+ */
+double rush_cpu_largest_in_run(int simd, rush_dtype dtype, const void *x, int64_t count);
+
+/* The largest magnitude that any thread has found, from 0. Its bits order as magnitudes do, with
+ * NaN highest. */
+typedef _Atomic uint64_t rush_shared_largest;
+
+static inline void rush_share_largest(rush_shared_largest *shared, double found) {
+    uint64_t bits, seen = atomic_load_explicit(shared, memory_order_relaxed);
+    memcpy(&bits, &found, sizeof bits);
+    while (seen < bits && !atomic_compare_exchange_weak(shared, &seen, bits))
+        continue;
+}
+
+static inline double rush_largest_shared(rush_shared_largest *shared) {
+    const uint64_t bits = atomic_load(shared);
+    double largest;
+    memcpy(&largest, &bits, sizeof largest);
+    return largest;
+}
+
+/* The scale that rush_cpu_scan_matrices gives a matrix with this largest part. */
+double rush_cpu_scale_for(rush_dtype dtype, double largest);
 
 /* Sets each outcome to RUSH_ERR_NOT_FINITE or RUSH_OK, by `part` of its matrix.
  *

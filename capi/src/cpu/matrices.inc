@@ -4,10 +4,8 @@
 /* The largest of `so_far` and the parts of `count` elements; not finite if one of those is not. */
 static REAL TYPED(largest_part)(int simd, const SCALAR *x, int64_t step, int64_t count,
                                 REAL so_far) {
-    static REAL (*const largest_in_run[])(const REAL *, int64_t) =
-        RUSH_SIMD_VARIANTS(REAL_TYPED(largest_in_run));
     if (step == 1 && count >= 16) {
-        const REAL found = largest_in_run[simd]((const REAL *)x, count * (1 + IS_COMPLEX));
+        const REAL found = (REAL)rush_cpu_largest_in_run(simd, DTYPE, x, count);
         return found > so_far || isnan(found) ? found : so_far;
     }
     for (int64_t i = 0; i < count; i++)
@@ -43,11 +41,7 @@ static void TYPED(scan_lines)(void *user, int64_t begin, int64_t end, int worker
             found = TYPED(largest_part)(job->ctx->simd, &diagonal, 1, 1, found);
         }
     }
-    const double largest = found;
-    uint64_t bits, seen = 0;
-    memcpy(&bits, &largest, sizeof bits);
-    while (seen < bits && !atomic_compare_exchange_weak(&job->largest, &seen, bits))
-        continue;
+    rush_share_largest(&job->largest, found);
 }
 
 static void TYPED(scan_matrices)(void *user, int64_t begin, int64_t end, int worker) {
@@ -65,15 +59,10 @@ static void TYPED(scan_matrices)(void *user, int64_t begin, int64_t end, int wor
         if (job.from.length > 0)
             rush_parallel_for(job.ctx, job.from.lines, matrices_grain(job.from.length),
                               TYPED(scan_lines), &job);
-        const uint64_t bits = job.largest;
-        double largest;
-        memcpy(&largest, &bits, sizeof largest);
+        const double largest = rush_largest_shared(&job.largest);
         job.outcomes[index] = isfinite(largest) ? RUSH_OK : RUSH_ERR_NOT_FINITE;
-        if (!job.scales)
-            continue;
-        const bool usable = isfinite(largest) && largest > 0;
-        const int exponent = usable ? ilogb(fmax(largest, REAL_MIN)) : 0;
-        ((REAL *)job.scales)[index] = (REAL)ldexp(1, -(exponent - (exponent & 1)));
+        if (job.scales)
+            ((REAL *)job.scales)[index] = (REAL)rush_cpu_scale_for(DTYPE, largest);
     }
 }
 
@@ -180,7 +169,8 @@ static void TYPED(fix_row_signs)(void *user, int64_t begin, int64_t end, int wor
                 x[i * step] = scalar_mul(x[i * step], scalar_conj(phase));
             x[lead * step] = scalar_make(magnitude, 0);
         }
-        ((SCALAR *)job->phases)[row] = phase;
+        if (job->phases)
+            ((SCALAR *)job->phases)[row] = phase;
     }
 }
 
@@ -200,7 +190,7 @@ static void TYPED(apply_phases)(void *user, int64_t begin, int64_t end, int work
 static void TYPED(fix_signs)(void *user, int64_t begin, int64_t end, int worker) {
     const signs_job *all = user;
     const int64_t rows = rush_rows(all->vectors);
-    phases_job job = {.phases = (SCALAR *)all->phases + worker * rows};
+    phases_job job = {.phases = all->phases ? (SCALAR *)all->phases + worker * rows : NULL};
     for (int64_t index = begin; index < end; index++) {
         job.matrix = lines_of(all->vectors, index, false);
         rush_parallel_for(all->ctx, rows, matrices_grain(job.matrix.length * 4),

@@ -30,7 +30,8 @@ static rush_status checked_qr(rush_context *ctx, const rush_tensor *a, const rus
         q = q ? q : &for_derivative[0];
         r = r ? r : &for_derivative[1];
     }
-    RUSH_TRY(rush_new_outcomes(ctx, a, &outcomes));
+    rush_outcome_room room;
+    RUSH_TRY(rush_outcomes_in(ctx, a, info != NULL, &room, &outcomes));
     if (q)
         RUSH_TRY(rush_new_matrices(ctx, a, a->dtype, m, inner, q));
     if (r)
@@ -61,7 +62,8 @@ static rush_status checked_cholesky(rush_context *ctx, const rush_tensor *a, boo
     rush_tensor *outcomes, *unwanted;
     factor = factor ? factor : &unwanted;
     RUSH_TRY(rush_check_square_matrices(ctx, a, "a"));
-    RUSH_TRY(rush_new_outcomes(ctx, a, &outcomes));
+    rush_outcome_room room;
+    RUSH_TRY(rush_outcomes_in(ctx, a, info != NULL, &room, &outcomes));
     RUSH_TRY(rush_tensor_new(ctx, a->dtype, a->rank, a->shape, factor));
     RUSH_TRY(RUSH_RECORD(ctx, cholesky, RUSH_INPUTS(a), RUSH_OUTPUTS(*factor), RUSH_SAVED(*factor),
                          RUSH_ARGUMENTS(upper)));
@@ -113,7 +115,8 @@ static rush_status checked_eigh(rush_context *ctx, const rush_tensor *a, bool up
     rush_tensor *outcomes, *unwanted, *for_derivative;
     values = values ? values : &unwanted;
     RUSH_TRY(rush_check_square_matrices(ctx, a, "a"));
-    RUSH_TRY(rush_new_outcomes(ctx, a, &outcomes));
+    rush_outcome_room room;
+    RUSH_TRY(rush_outcomes_in(ctx, a, info != NULL, &room, &outcomes));
     RUSH_TRY(rush_new_vectors(ctx, a, rush_dtype_real(a->dtype), rush_rows(a), values));
     if (!vectors && rush_is_recording(ctx))
         vectors = &for_derivative;

@@ -6,20 +6,22 @@
 #include "cuda/matrices.h"
 #include "ops/check.h"
 
+static __attribute__((cold, noinline)) rush_status
+refuse_matrices(rush_context *ctx, const rush_tensor *t, const char *name, const char *reason) {
+    return rush_fail(ctx, RUSH_ERR_SHAPE, "%s has shape %s, but %s", name, rush_shape_text(t).text,
+                     reason);
+}
+
 rush_status rush_check_matrices(rush_context *ctx, const rush_tensor *t, const char *name) {
     RUSH_TRY(rush_check_input(ctx, t, name, RUSH_TYPES_LINALG));
-    if (t->rank < 2)
-        return rush_fail(ctx, RUSH_ERR_SHAPE, "%s has shape %s, but needs at least 2 dimensions",
-                         name, rush_shape_text(t).text);
-    return RUSH_OK;
+    return t->rank >= 2 ? RUSH_OK : refuse_matrices(ctx, t, name, "needs at least 2 dimensions");
 }
 
 rush_status rush_check_square_matrices(rush_context *ctx, const rush_tensor *t, const char *name) {
     RUSH_TRY(rush_check_matrices(ctx, t, name));
-    if (rush_rows(t) != rush_columns(t))
-        return rush_fail(ctx, RUSH_ERR_SHAPE, "%s has shape %s, but its matrices must be square",
-                         name, rush_shape_text(t).text);
-    return RUSH_OK;
+    return rush_rows(t) == rush_columns(t)
+               ? RUSH_OK
+               : refuse_matrices(ctx, t, name, "its matrices must be square");
 }
 
 static rush_status describe_outcome(rush_context *ctx, const rush_tensor *outcomes,
@@ -65,14 +67,9 @@ static rush_element failure_filler(rush_dtype dtype) {
     return filler;
 }
 
-rush_status rush_report_outcomes(rush_context *ctx, rush_tensor *outcomes, const char *name,
-                                 int result_count, rush_tensor *const *results,
-                                 rush_tensor **info) {
-    if (info)
-        *info = outcomes;
-    if (outcomes->count == 0)
-        return RUSH_OK;
-
+static __attribute__((noinline)) rush_status
+report_each_outcome(rush_context *ctx, rush_tensor *outcomes, const char *name, int result_count,
+                    rush_tensor *const *results, rush_tensor **info) {
     if (!info || !ctx->device) {
         int64_t index = 0;
         int32_t outcome = RUSH_OK;
@@ -93,4 +90,16 @@ rush_status rush_report_outcomes(rush_context *ctx, rush_tensor *outcomes, const
     }
     return RUSH_ON_DEVICE(ctx, rush_cpu_drop_pivots(outcomes),
                           rush_cuda_drop_pivots(ctx, outcomes));
+}
+
+rush_status rush_report_outcomes(rush_context *ctx, rush_tensor *outcomes, const char *name,
+                                 int result_count, rush_tensor *const *results,
+                                 rush_tensor **info) {
+    if (info)
+        *info = outcomes;
+    const bool one_success =
+        !ctx->device && outcomes->count == 1 && *(const int32_t *)outcomes->data == RUSH_OK;
+    if (outcomes->count == 0 || one_success)
+        return RUSH_OK;
+    return report_each_outcome(ctx, outcomes, name, result_count, results, info);
 }

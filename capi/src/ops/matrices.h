@@ -4,8 +4,8 @@
  *     the back end             which writes every outcome; see cpu/matrices.h and cuda/matrices.h
  *     rush_report_outcomes
  *
- * A kernel for small matrices finds NaN and scales as it loads them. Any other driver starts with
- * rush_cpu_scan_matrices and rush_cpu_working_copy, or their CUDA twins. */
+ * A kernel for batches of small matrices finds NaN and scales as it loads them. Any other driver
+ * starts with rush_screened_copy, or with rush_cpu_scan_matrices or its CUDA twin. */
 #ifndef RUSH_OPS_MATRICES_H
 #define RUSH_OPS_MATRICES_H
 

@@ -35,7 +35,11 @@ static rush_status check_right_side(rush_context *ctx, const rush_tensor *a, con
     RUSH_TRY(rush_check_input(ctx, b, "b", RUSH_TYPES_LINALG));
     RUSH_TRY(rush_check_same_dtype(ctx, a, name, b, "b"));
     RUSH_TRY(rush_read_options(ctx, &options, sizeof options, given));
-    *side = (right_side){name, options.adjoint != 0, options.vectors || b->rank == 1, b, {0}};
+    side->matrix_name = name;
+    side->adjoint = options.adjoint != 0;
+    side->vectors = options.vectors || b->rank == 1;
+    side->b = b;
+    side->shape.rank = 0;
 
     const int32_t batch_rank = b->rank - (side->vectors ? 1 : 2);
     if (b->rank == 0 || b->shape[batch_rank] != rush_rows(a))
@@ -146,12 +150,13 @@ static rush_status lu_system(rush_context *ctx, const rush_tensor *lu, const rus
 static rush_status factor_and_solve(rush_context *ctx, const rush_tensor *a, const right_side *side,
                                     rush_tensor **x, rush_tensor **info) {
     rush_tensor *lu, *pivots, *outcomes, *solution;
+    rush_outcome_room room;
     RUSH_TRY(new_solution(ctx, a->dtype, side, x, &solution));
     if (!ctx->device && solution && !side->adjoint && rush_cpu_solves_at_once(solution) &&
         rush_matrix_count(a) == rush_matrix_count(solution)) {
         const rush_tensor *b = side->b;
         RUSH_TRY(spread_over_batch(ctx, &b, solution));
-        RUSH_TRY(rush_new_outcomes(ctx, a, &outcomes));
+        RUSH_TRY(rush_outcomes_in(ctx, a, info != NULL, &room, &outcomes));
         RUSH_TRY(rush_cpu_solve_at_once(ctx, a, b, solution, outcomes));
     } else {
         rush_system system;

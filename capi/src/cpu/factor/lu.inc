@@ -49,20 +49,16 @@ static void TYPED(lu_of_panel)(const rush_panel_kernels *kernels, const rush_sub
 
 /* Solves one small system with one right-hand side, by elimination on scalars: for so few, the
  * set-up of anything else takes longer. Gives the outcome. */
-static int32_t TYPED(solve_one_small)(const rush_submatrix *a, const rush_submatrix *b, void *out) {
-    SCALAR storage[LU_SCALAR_ORDER][LU_SCALAR_ORDER + 1], *rows[LU_SCALAR_ORDER], *x = out;
+static int32_t TYPED(solve_one_small)(const rush_context *ctx, const rush_submatrix *a,
+                                      const rush_submatrix *b, void *out) {
+    SCALAR storage[LU_SCALAR_ORDER * LU_SCALAR_ORDER], *rows[LU_SCALAR_ORDER], *x = out;
     const int64_t n = a->rows;
-    bool finite = true;
-    for (int64_t i = 0; i < n; i++) {
-        rows[i] = storage[i];
-        for (int64_t j = 0; j < n; j++) {
-            rows[i][j] = ((const SCALAR *)a->data)[i * a->row_stride + j * a->column_stride];
-            finite &= isfinite(scalar_re(rows[i][j])) && isfinite(scalar_im(rows[i][j]));
-        }
-        rows[i][n] = ((const SCALAR *)b->data)[i * b->row_stride];
-    }
-    if (!finite)
+    if (!isfinite(rush_screened_copy(ctx, storage, n, a, RUSH_PART_ALL)))
         return RUSH_ERR_NOT_FINITE;
+    for (int64_t i = 0; i < n; i++) {
+        rows[i] = storage + i * n;
+        x[i] = ((const SCALAR *)b->data)[i * b->row_stride];
+    }
     for (int64_t j = 0; j < n; j++) {
         int64_t pivot = j;
         for (int64_t i = j + 1; i < n; i++)
@@ -70,16 +66,20 @@ static int32_t TYPED(solve_one_small)(const rush_submatrix *a, const rush_submat
         SCALAR *top = rows[pivot];
         rows[pivot] = rows[j];
         rows[j] = top;
+        const SCALAR side = x[pivot];
+        x[pivot] = x[j];
+        x[j] = side;
         if (TYPED(pivot_size)(top[j]) == 0)
             return rush_outcome(RUSH_ERR_SINGULAR, j);
         for (int64_t i = j + 1; i < n; i++) {
             const SCALAR multiplier = scalar_div(rows[i][j], top[j]);
-            for (int64_t k = j + 1; k <= n; k++)
+            x[i] = scalar_sub(x[i], scalar_mul(multiplier, side));
+            for (int64_t k = j + 1; k < n; k++)
                 rows[i][k] = scalar_sub(rows[i][k], scalar_mul(multiplier, top[k]));
         }
     }
     for (int64_t i = n - 1; i >= 0; i--) {
-        SCALAR rest = rows[i][n];
+        SCALAR rest = x[i];
         for (int64_t k = n - 1; k > i; k--)
             rest = scalar_sub(rest, scalar_mul(rows[i][k], x[k]));
         x[i] = scalar_div(rest, rows[i][i]);

@@ -6,6 +6,8 @@
 #define PANEL_VECTORS 4
 /* A product is summed in runs of this many vectors, which keeps a long one accurate. */
 #define PANEL_RUN 64
+/* The lines that are reflected together. */
+#define PANEL_REFLECTED 8
 
 #define RUSH_TEMPLATE "cpu/factor/panel.inc"
 #define RUSH_TEMPLATE_TYPES RUSH_TYPES_LINALG

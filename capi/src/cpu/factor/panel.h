@@ -1,4 +1,4 @@
-/* The two loops that the unblocked factorizations are made of. A line is a contiguous row or
+/* The loops that the unblocked factorizations are made of. A line is a contiguous row or
  * column.
  */
 #ifndef RUSH_CPU_FACTOR_PANEL_H
@@ -21,6 +21,12 @@ typedef struct rush_panel_kernels {
                      bool conjugate, const void *divisor);
     /* products[i] = the sum of conj(lines[i]) * line. The padding must be zero. */
     void (*multiply)(void *products, const rush_panel *lines, const void *line);
+    /* Applies I - *tau v vᴴ to the lines. The padding must be zero. */
+    void (*reflect)(const rush_panel *lines, const void *v, const void *tau);
+    /* line *= *factor. */
+    void (*scale)(void *line, int64_t length, const void *factor);
+    /* Divides `count` real numbers. */
+    void (*divide)(void *line, int64_t count, double divisor);
 } rush_panel_kernels;
 
 extern const rush_panel_kernels *const rush_panel_kernel_sets[][RUSH_SIMD_LEVELS];
@@ -34,6 +40,18 @@ static inline const rush_panel_kernels *rush_panel_kernels_for(const rush_crew *
  * sets of the cache. */
 static inline int64_t rush_padded_line_bytes(rush_dtype dtype, int64_t length) {
     return ((rush_divide_up(length * rush_element_size(dtype), 64) + 1) | 1) * 64;
+}
+
+/* The same in elements. */
+static inline int64_t rush_padded_line_length(rush_dtype dtype, int64_t length) {
+    return rush_padded_line_bytes(dtype, length) >>
+           __builtin_ctz((unsigned)rush_element_size(dtype));
+}
+
+/* Where to begin work on a line from element `i` on. From the start of a vector, each load finds an
+ * earlier store whole. */
+static inline int64_t rush_vector_start(int64_t i, int64_t element_size) {
+    return i & -(32 / element_size);
 }
 
 /* Copies the columns of `a` to padded lines in `scratch`, and gives the copy. */

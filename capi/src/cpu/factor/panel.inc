@@ -98,8 +98,8 @@ SIMD_INLINE void NAME(multiply_some_lines)(SCALAR *products, const SCALAR *x, in
     }
 }
 
-static SIMD_TARGET void NAME(multiply_lines)(void *products, const rush_panel *lines,
-                                             const void *line) {
+static SIMD_TARGET __attribute__((noinline)) void
+NAME(multiply_lines)(void *products, const rush_panel *lines, const void *line) {
     const int64_t stride = lines->stride, count = lines->count;
     SCALAR *to = products;
     for (int64_t i = 0; i < count; i++)
@@ -117,5 +117,35 @@ static SIMD_TARGET void NAME(multiply_lines)(void *products, const rush_panel *l
     }
 }
 
+static SIMD_TARGET void NAME(reflect_lines)(const rush_panel *given, const void *v,
+                                            const void *tau) {
+    const SCALAR by = scalar_scale(*(const SCALAR *)tau, -1), *along = v;
+    const int64_t stride = given->stride, length = given->length;
+    for (int64_t first = 0; first < given->count; first += PANEL_REFLECTED) {
+        SCALAR *line = (SCALAR *)given->first + first * stride, products[PANEL_REFLECTED];
+        const int64_t count = rush_min64(given->count - first, PANEL_REFLECTED);
+        NAME(multiply_lines)(products, &(rush_panel){line, stride, count, length}, v);
+        for (int64_t i = 0; i < count; i++, line += stride) {
+            const SCALAR weight = scalar_mul(by, scalar_conj(products[i]));
+            for (int64_t at = 0; at < length; at += ROW_STEP)
+                vec_store(line + at, row_fma(weight, vec_load(along + at), vec_load(line + at)));
+        }
+    }
+}
+
+static SIMD_TARGET void NAME(scale_line)(void *line, int64_t length, const void *factor) {
+    const SCALAR by = *(const SCALAR *)factor;
+    for (SCALAR *x = line, *end = x + length; x < end; x += ROW_STEP)
+        vec_store(x, row_fma(by, vec_load(x), (VEC){0}));
+}
+
+#if !IS_COMPLEX
+static SIMD_TARGET void NAME(divide_line)(void *line, int64_t count, double divisor) {
+    for (REAL *x = line, *end = x + count; x < end; x += LANES)
+        vec_store(x, vec_load(x) / (REAL)divisor);
+}
+#endif
+
 static const rush_panel_kernels NAME(panel_kernels)[1] = {
-    {NAME(subtract_lines), NAME(multiply_lines)}};
+    {NAME(subtract_lines), NAME(multiply_lines), NAME(reflect_lines), NAME(scale_line),
+     REAL_NAME(divide_line)}};

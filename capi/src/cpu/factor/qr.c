@@ -1,6 +1,8 @@
 #include "cpu/factor/factor.h"
 
 #include "core/call.h"
+#include "cpu/factor/panel.h"
+#include "cpu/factor/screen.h"
 #include "cpu/factor/small.h"
 #include "cpu/factor/wy.h"
 #include "cpu/householder.h"
@@ -34,13 +36,39 @@ static rush_status qr_of_small(rush_context *ctx, const rush_tensor *a, rush_ten
 
 typedef struct qr_job {
     const rush_tensor *a, *q, *r, *scales;
-    const int32_t *outcomes;
+    int32_t *outcomes;
     int64_t order, block_width;
 } qr_job;
 
-static double qr_scale(const qr_job *job, int64_t index) {
-    const double scale = rush_get_real(job->a->dtype, job->scales->data, index);
+static double tempered_scale(double scale) {
     return scale < QR_LEAST_SCALE ? QR_LEAST_SCALE : scale > 1 / QR_LEAST_SCALE ? scale : 1;
+}
+
+static double qr_scale(const qr_job *job, int64_t index) {
+    return tempered_scale(rush_get_real(job->a->dtype, job->scales->data, index));
+}
+
+static void qr_without_blocks(void *user, int64_t index, rush_crew *crew) {
+    const qr_job *job = user;
+    const rush_submatrix turned = rush_transpose_of(rush_submatrix_in(job->a, index));
+    const rush_dtype dtype = turned.dtype;
+    const int64_t stride = rush_padded_line_length(dtype, turned.columns);
+    const double largest =
+        rush_screened_copy(crew->ctx, crew->scratch, stride, &turned, RUSH_PART_ALL);
+    job->outcomes[index] = isfinite(largest) ? RUSH_OK : RUSH_ERR_NOT_FINITE;
+    if (!isfinite(largest))
+        return;
+    const rush_submatrix a = {crew->scratch, turned.columns, turned.rows, 1, stride, dtype, false};
+    double unit = 1;
+    if (largest < QR_LEAST_SCALE || largest > 1 / QR_LEAST_SCALE) {
+        const double scale = tempered_scale(rush_cpu_scale_for(dtype, largest));
+        rush_submatrix_copy(a, a, scale);
+        unit = 1 / scale;
+    }
+    const rush_submatrix none = rush_submatrix_of(dtype, NULL, 0, 0);
+    const rush_submatrix q = job->q ? rush_submatrix_in(job->q, index) : none;
+    const rush_submatrix r = job->r ? rush_submatrix_in(job->r, index) : none;
+    rush_qr_unblocked(crew, &a, unit, &q, &r);
 }
 
 /* Given its first rows, scaled. */
@@ -87,12 +115,33 @@ static rush_status qr_of_tall(rush_context *ctx, const qr_job *job, int64_t inde
     return RUSH_OK;
 }
 
+/* Blocks repay their set-up with more than a few columns, and sooner in a real type, whose products
+ * need no packing. Beyond the cache, blocks of rows win unless there are very few columns. */
+static bool suits_no_blocks(rush_dtype dtype, int64_t rows, int64_t columns) {
+    if (columns > RUSH_QR_UNBLOCKED_ORDER)
+        return false;
+    const int64_t most_bytes = (columns == 1 ? 4096 : columns <= 3 ? 2048 : 256) << 10;
+    const int64_t side = rush_dtype_is_complex(dtype) ? RUSH_QR_UNBLOCKED_ORDER : 48;
+    return rows * columns * rush_element_size(dtype) <= most_bytes &&
+           (columns <= 8 || rows * columns * rush_min64(rows, columns) <= side * side * side);
+}
+
 rush_status rush_cpu_qr(rush_context *ctx, const rush_tensor *a, rush_tensor *q, rush_tensor *r,
                         rush_tensor *outcomes) {
     const int64_t m = rush_rows(a), n = rush_columns(a), k = rush_min64(m, n);
     const int64_t widest = rush_max64(n, q ? rush_columns(q) : 0);
-    if (rush_suits_lanes(a, m * widest, 64, 1024))
+    if (rush_suits_lanes(a, m * widest, 0, 1024))
         return qr_of_small(ctx, a, q, r, outcomes);
+
+    const double cost = (double)m * (double)widest * (double)k;
+    if (suits_no_blocks(a->dtype, m, widest)) {
+        qr_job job = {a, q, r, NULL, (int32_t *)outcomes->data, k, 0};
+        const rush_crew_plan plan = {.count = outcomes->count,
+                                     .dtype = a->dtype,
+                                     .cost = 4 * cost,
+                                     .scratch_bytes = widest * rush_padded_line_bytes(a->dtype, m)};
+        return rush_crew_run(ctx, &plan, qr_without_blocks, &job);
+    }
 
     rush_tensor *scales;
     RUSH_TRY(rush_new_numbers(ctx, a, rush_dtype_real(a->dtype), &scales));
@@ -100,7 +149,7 @@ rush_status rush_cpu_qr(rush_context *ctx, const rush_tensor *a, rush_tensor *q,
     if (!r)
         RUSH_TRY(rush_new_matrices(ctx, a, a->dtype, k, n, &r));
     qr_job job = {
-        a, q, r, scales, (const int32_t *)outcomes->data, k, rush_wy_block_width(m, n, q != NULL)};
+        a, q, r, scales, (int32_t *)outcomes->data, k, rush_wy_block_width(m, n, q != NULL)};
 
     if (rush_cpu_qr_leaves(a->dtype, m, n) > 1) {
         for (int64_t index = 0; index < outcomes->count; index++)
@@ -111,7 +160,7 @@ rush_status rush_cpu_qr(rush_context *ctx, const rush_tensor *a, rush_tensor *q,
     const rush_crew_plan plan = {.count = outcomes->count,
                                  .dtype = a->dtype,
                                  .extent = rush_max64(m, n),
-                                 .cost = (double)m * (double)widest * (double)k,
+                                 .cost = cost,
                                  .scratch_bytes =
                                      rush_carved_bytes(a->dtype, m, n) +
                                      rush_carved_bytes(a->dtype, job.block_width, k) +

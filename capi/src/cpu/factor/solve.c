@@ -115,9 +115,15 @@ rush_status rush_cpu_substitute(rush_context *ctx, const rush_system *system, co
     if (rush_suits_lanes(x, n * rush_max64(n, k), 16, 256))
         return substitute_small(ctx, system, b, x);
 
-    substitution_job job = {system, b, x, .slice_width = 256};
+    /* Equal slices of up to 256 columns, and one for each thread if they are worth it. */
+    const int64_t count = rush_matrix_count(x);
+    const int64_t for_threads =
+        n >= 32 ? rush_min64(rush_divide_up(ctx->threads, count), k / 32) : 1;
+    const int64_t slices = rush_max64(rush_divide_up(k, 256), for_threads);
+    substitution_job job = {system, b, x,
+                            .slice_width = rush_round_up(rush_divide_up(k, slices), 16)};
     job.slices = rush_divide_up(k, job.slice_width);
-    const rush_crew_plan plan = {.count = rush_matrix_count(x) * job.slices,
+    const rush_crew_plan plan = {.count = count * job.slices,
                                  .dtype = x->dtype,
                                  .extent = rush_max64(n, rush_min64(k, job.slice_width)),
                                  .cost = (double)n * (double)n *

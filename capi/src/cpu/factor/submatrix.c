@@ -1,5 +1,7 @@
 #include "cpu/factor/submatrix.h"
 
+#include <stdatomic.h>
+
 #include "core/call.h"
 #include "core/threads.h"
 #include "cpu/gemm.h"
@@ -96,6 +98,9 @@ typedef struct crew_job {
     void *user;
     char *memory;
     int64_t gemm_bytes, worker_bytes;
+    /* For rush_crew_share. */
+    int64_t tasks;
+    _Atomic int64_t taken, taken_from_end[2];
 } crew_job;
 
 static void run_crew_range(void *user, int64_t begin, int64_t end, int worker) {
@@ -106,13 +111,65 @@ static void run_crew_range(void *user, int64_t begin, int64_t end, int worker) {
         job->work(job->user, index, &crew);
 }
 
+/* Tasks differ in length, so each is taken singly. Threads work inwards from both ends, and so in
+ * step after step mostly meet the part of the matrix that is in their own cache. */
+static void run_crew_tasks(void *user, int64_t begin, int64_t end, int worker) {
+    crew_job *job = user;
+    (void)begin;
+    (void)end;
+    while (atomic_fetch_add(&job->taken, 1) < job->tasks) {
+        const int64_t place = atomic_fetch_add(&job->taken_from_end[worker % 2], 1);
+        const int64_t task = worker % 2 ? job->tasks - 1 - place : place;
+        run_crew_range(job, task, task + 1, worker);
+    }
+}
+
+static rush_status equip_workers(crew_job *job, const rush_crew_plan *plan, int64_t workers) {
+    job->gemm_bytes =
+        rush_cpu_gemm_workspace(plan->dtype, plan->extent, plan->extent, plan->extent);
+    job->worker_bytes = rush_max64(job->gemm_bytes + rush_round_up(plan->scratch_bytes, 64), 64);
+    return rush_scratch(job->ctx, workers, job->worker_bytes, &job->memory);
+}
+
+void rush_crew_share(rush_crew *crew, const rush_crew_plan *plan, rush_crew_fn work, void *user) {
+    if (crew->gemm_workspace) {
+        for (int64_t task = 0; task < plan->count; task++)
+            work(user, task, crew);
+        return;
+    }
+    const rush_mark mark = rush_mark_now(crew->ctx);
+    const int64_t workers = rush_min64(crew->ctx->threads, plan->count);
+    crew_job job = {.ctx = crew->ctx, .work = work, .user = user, .tasks = plan->count};
+    if (crew->status == RUSH_OK)
+        crew->status = equip_workers(&job, plan, workers);
+    if (crew->status == RUSH_OK)
+        rush_parallel_for(crew->ctx, workers, 1, run_crew_tasks, &job);
+    rush_release_since(crew->ctx, mark, 0, NULL);
+}
+
+int64_t rush_crew_slice_width(const rush_crew *crew, int64_t columns) {
+    /* Whole tiles of a product, and enough slices for a fast thread to help a slow one. */
+    const int64_t slices = crew->gemm_workspace ? 1 : 2 * (int64_t)crew->ctx->threads;
+    return rush_round_up(rush_max64(rush_divide_up(columns, slices), 1), 48);
+}
+
+/* A lone item without products. */
+static __attribute__((noinline)) void run_on_the_stack(rush_context *ctx, rush_crew_fn work,
+                                                       void *user) {
+    _Alignas(RUSH_ALIGNMENT) char scratch[RUSH_STACK_SCRATCH_BYTES];
+    work(user, 0, &(rush_crew){ctx, NULL, scratch, RUSH_OK});
+}
+
 rush_status rush_crew_run(rush_context *ctx, const rush_crew_plan *plan, rush_crew_fn work,
                           void *user) {
+    if (plan->count == 1 && plan->extent == 0 && plan->scratch_bytes <= RUSH_STACK_SCRATCH_BYTES) {
+        run_on_the_stack(ctx, work, user);
+        return RUSH_OK;
+    }
     /* Below this many multiplications, an item's products are too small to share. */
     const double shared_cost = 4e6, grain_cost = 5e4;
-    const bool side_by_side =
-        (plan->count > 1 && plan->count >= ctx->threads) || plan->cost < shared_cost;
-    const int64_t scratch_bytes = rush_round_up(plan->scratch_bytes, 64);
+    const bool side_by_side = (plan->count > 1 && plan->count >= ctx->threads) ||
+                              plan->cost < shared_cost || plan->workers_only;
     const rush_mark mark = rush_mark_now(ctx);
 
     if (side_by_side && !plan->caller_only) {
@@ -120,14 +177,11 @@ rush_status rush_crew_run(rush_context *ctx, const rush_crew_plan *plan, rush_cr
             plan->cost < grain_cost ? (int64_t)(grain_cost / (plan->cost + 1)) : 1;
         const int workers = plan->count / 2 >= grain ? ctx->threads : 1;
         crew_job job = {.ctx = ctx, .work = work, .user = user};
-        job.gemm_bytes =
-            rush_cpu_gemm_workspace(plan->dtype, plan->extent, plan->extent, plan->extent);
-        job.worker_bytes = rush_max64(job.gemm_bytes + scratch_bytes, 64);
-        RUSH_TRY(rush_scratch(ctx, workers, job.worker_bytes, &job.memory));
+        RUSH_TRY(equip_workers(&job, plan, workers));
         rush_parallel_for(ctx, plan->count, grain, run_crew_range, &job);
     } else {
         rush_crew crew = {.ctx = ctx};
-        RUSH_TRY(rush_scratch(ctx, 1, scratch_bytes, &crew.scratch));
+        RUSH_TRY(rush_scratch(ctx, 1, plan->scratch_bytes, &crew.scratch));
         for (int64_t index = 0; index < plan->count; index++) {
             work(user, index, &crew);
             RUSH_TRY(crew.status);

@@ -21,7 +21,7 @@ static inline rush_submatrix rush_submatrix_of(rush_dtype dtype, const void *dat
 
 /* Matrix number `index` of a batch. */
 static inline rush_submatrix rush_submatrix_in(const rush_tensor *t, int64_t index) {
-    return (rush_submatrix){rush_matrix_at(t, index),
+    return (rush_submatrix){index == 0 ? t->data : rush_matrix_at(t, index),
                             rush_rows(t),
                             rush_columns(t),
                             rush_row_stride(t),
@@ -126,16 +126,22 @@ typedef struct rush_crew {
 void rush_crew_multiply(rush_crew *crew, double alpha, rush_submatrix a, rush_submatrix b,
                         double beta, rush_submatrix c);
 
+/* Work space of up to this size is on the stack, where the time to allocate it would show. */
+#define RUSH_STACK_SCRATCH_BYTES 8192
+
 /* A number of independent matrices to work on. */
 typedef struct rush_crew_plan {
     int64_t count;
     rush_dtype dtype;
-    /* The largest dimension of any product, and about how many multiplications an item takes. */
+    /* The largest dimension of any product, or 0 if there are none; and about how many
+     * multiplications an item takes. */
     int64_t extent;
     double cost;
     int64_t scratch_bytes;
-    /* Keeps every item on the calling thread, as OpenBLAS needs. */
+    /* Keeps every item on the calling thread, as OpenBLAS and rush_crew_share need. */
     bool caller_only;
+    /* Otherwise, keeps threads from sharing the products of an item, however large. */
+    bool workers_only;
 } rush_crew_plan;
 
 /* Whether there are enough matrices for every thread to have its own. */
@@ -149,6 +155,14 @@ typedef void (*rush_crew_fn)(void *user, int64_t index, rush_crew *crew);
  * in turn, with the threads sharing each product. */
 rush_status rush_crew_run(rush_context *ctx, const rush_crew_plan *plan, rush_crew_fn work,
                           void *user);
+
+/* One step of the work on a matrix, as `plan->count` independent tasks, of which the first begins
+ * at once. Each gets a worker's crew: on any thread if `crew` is the caller, and otherwise `crew`
+ * itself. */
+void rush_crew_share(rush_crew *crew, const rush_crew_plan *plan, rush_crew_fn work, void *user);
+
+/* The width of the slices into which to cut `columns` for such tasks. */
+int64_t rush_crew_slice_width(const rush_crew *crew, int64_t columns);
 
 /* Takes a dense matrix from the front of some scratch space, keeping the rest aligned. */
 static inline int64_t rush_carved_bytes(rush_dtype dtype, int64_t rows, int64_t columns) {

@@ -13,6 +13,18 @@
 #define RUSH_TEMPLATE_TYPES RUSH_TYPES_LINALG
 #include "cpu/simd/each_type.h"
 
+#define RUSH_TEMPLATE "cpu/factor/qr_unblocked.inc"
+#define RUSH_TEMPLATE_TYPES RUSH_TYPES_LINALG
+#include "cpu/simd/each_type.h"
+
+void rush_qr_unblocked(const rush_crew *crew, const rush_submatrix *a, double unit,
+                       const rush_submatrix *q, const rush_submatrix *r) {
+    static void (*const typed[])(const rush_panel_kernels *, const rush_submatrix *, double,
+                                 const rush_submatrix *, const rush_submatrix *) =
+        RUSH_LINALG_VARIANTS(qr_unblocked);
+    typed[rush_linalg_index(a->dtype)](rush_panel_kernels_for(crew, a->dtype), a, unit, q, r);
+}
+
 double rush_cpu_make_reflector(rush_dtype dtype, int64_t length, void *x, int64_t stride,
                                void *tau) {
     static double (*const makers[])(int64_t, void *, int64_t, void *) =

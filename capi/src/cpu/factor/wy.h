@@ -33,6 +33,13 @@ void rush_wy_factor(rush_crew *crew, const rush_wy *wy, rush_submatrix r, bool w
 void rush_wy_multiply(rush_crew *crew, const rush_wy *wy, rush_submatrix c, int64_t complement,
                       rush_submatrix out, char *scratch);
 
+/* Factors `unit` times `a` one reflector at a time, which is quicker for few columns. The columns
+ * of `a` are padded lines, with room for those of Q, and are destroyed. `q` and `r` are dense, and
+ * skipped if their data is NULL. The shorter side is at most RUSH_QR_UNBLOCKED_ORDER. */
+#define RUSH_QR_UNBLOCKED_ORDER 64
+void rush_qr_unblocked(const rush_crew *crew, const rush_submatrix *a, double unit,
+                       const rush_submatrix *q, const rush_submatrix *r);
+
 /* As rush_cpu_apply_reflectors. */
 int64_t rush_wy_apply_scratch_bytes(rush_dtype dtype, int64_t rows, int64_t c_columns);
 void rush_wy_apply(rush_crew *crew, rush_submatrix v, const void *tau, rush_submatrix c,

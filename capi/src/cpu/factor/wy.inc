@@ -102,36 +102,50 @@ static void TYPED(reflect_column)(const rush_panel_kernels *kernels, const rush_
     kernels->subtract(column, earlier, weights, 1, false, NULL);
 }
 
+/* Turns a padded line into the whole vector of the reflector that clears it after element `j`, and
+ * gives beta. If `owed` is not NULL, it gets a factor by which the elements after `j` have yet to
+ * be multiplied. */
+static REAL TYPED(make_line_reflector)(const rush_panel_kernels *kernels, SCALAR *line, int64_t j,
+                                       int64_t length, SCALAR *tau, SCALAR *owed) {
+    const int64_t start = rush_vector_start(j, sizeof(SCALAR));
+    const rush_panel itself = {line + start, 0, 1, length - start};
+    SCALAR head = line[j], squares = scalar_make(0, 0), gap;
+    memset(line, 0, (size_t)(j + 1) * sizeof *line);
+    if (j + 1 < length)
+        kernels->multiply(&squares, &itself, line + start);
+    double unit = 1;
+    if (!TYPED(is_moderate)(scalar_abs2(head) + scalar_re(squares))) {
+        line[j] = head;
+        unit = TYPED(normalise_vector)(length - j, line + j, 1);
+        head = line[j];
+        line[j] = scalar_make(0, 0);
+        kernels->multiply(&squares, &itself, line + start);
+    }
+    const REAL beta = TYPED(reflector_of)(head, scalar_re(squares), tau, &gap);
+    const SCALAR factor = scalar_div(scalar_make(1, 0), gap);
+    if (owed)
+        *owed = factor;
+    else
+        kernels->scale(line + start, length - start, &factor);
+    line[j] = scalar_make(1, 0);
+    return (REAL)(beta * unit);
+}
+
 /* QR of at most WY_PANEL_WIDTH packed columns, which become V. */
 static void TYPED(factor_narrow_panel)(const rush_crew *crew, const rush_submatrix *a,
                                        const rush_submatrix *t, const rush_submatrix *r) {
     const rush_panel_kernels *kernels = rush_panel_kernels_for(crew, DTYPE);
-    const SCALAR zero = scalar_make(0, 0);
     for (int64_t j = 0; j < a->columns; j++) {
         SCALAR *column = (SCALAR *)a->data + j * a->column_stride,
                *r_column = (SCALAR *)r->data + j;
         const rush_panel earlier = {a->data, a->column_stride, j, a->rows};
-        const rush_panel itself = {column, 0, 1, a->rows}, nothing = {NULL, 0, 0, a->rows};
         if (j > 0)
             TYPED(reflect_column)(kernels, &earlier, t, column);
-        SCALAR head = column[j], squares, tau, gap, overlaps[WY_PANEL_WIDTH];
-        for (int64_t i = 0; i <= j; i++) {
+        for (int64_t i = 0; i < j; i++)
             r_column[i * r->row_stride] = column[i];
-            column[i] = zero;
-        }
-        kernels->multiply(&squares, &itself, column);
-        double unit = 1;
-        if (!TYPED(is_moderate)(scalar_abs2(head) + scalar_re(squares))) {
-            column[j] = head;
-            unit = TYPED(normalise_vector)(a->rows - j, column + j, 1);
-            head = column[j];
-            column[j] = zero;
-            kernels->multiply(&squares, &itself, column);
-        }
-        const REAL beta = TYPED(reflector_of)(head, scalar_re(squares), &tau, &gap);
-        r_column[j * r->row_stride] = scalar_make((REAL)(beta * unit), 0);
-        kernels->subtract(column, &nothing, NULL, 0, false, &gap);
-        column[j] = scalar_make(1, 0);
+        SCALAR tau, overlaps[WY_PANEL_WIDTH];
+        r_column[j * r->row_stride] =
+            scalar_make(TYPED(make_line_reflector)(kernels, column, j, a->rows, &tau, NULL), 0);
 
         kernels->multiply(overlaps, &earlier, column);
         for (int64_t i = 0; i < j; i++)

@@ -7,12 +7,17 @@
 
 /* A rotation waits long for its square roots, so a sweep takes turns among up to this many groups
  * of lanes: as many as fit the first-level cache. */
-#define JACOBI_MOST_GROUPS 4
+#define JACOBI_MOST_GROUPS 16
 #define JACOBI_CACHE_BYTES (24 << 10)
+/* An angle is begun this many rotations before it is applied. */
+#define JACOBI_ANGLES_AHEAD 4
+/* The largest JACOBI_LENGTH: see jacobi_steps.inc. */
+#define JACOBI_LONGEST_UNROLLED 4
 
-/* A group's column holds `length` elements of B, and below them those of R if Z is needed. */
+/* A group's column holds `length` elements of B, and below them those of R if Z is needed. After
+ * those `rotated` elements comes a zero, as rotations go two elements at a time. */
 typedef struct jacobi_job {
-    int64_t count, length, columns, left_columns, pitch;
+    int64_t count, length, columns, left_columns, rotated, pitch;
     int groups;
     bool wide, wants_left, wants_right;
     rush_lane_map a, left, s, right;
@@ -42,8 +47,9 @@ rush_status rush_cpu_svd_jacobi(rush_context *ctx, const rush_svd_problem *probl
                       .wants_left = left,
                       .wants_right = right,
                       .outcomes = (int32_t *)problem->outcomes->data};
+    job.rotated = job.length + (right ? job.columns : 0);
     /* An odd pitch spreads the columns over the sets of the cache. */
-    job.pitch = (job.length + (right ? job.columns : 0)) | 1;
+    job.pitch = (job.length <= JACOBI_LONGEST_UNROLLED ? 2 * job.length : job.rotated + 1) | 1;
     const int64_t row_step = wide ? job.pitch : 1, column_step = wide ? 1 : job.pitch;
     job.a = rush_lane_map_of(ctx, a, 2, row_step, column_step);
     job.s = rush_lane_map_of(ctx, problem->s, 1, 1, 0);
@@ -51,19 +57,21 @@ rush_status rush_cpu_svd_jacobi(rush_context *ctx, const rush_svd_problem *probl
         job.left = rush_lane_map_of(ctx, left, 2, row_step, column_step);
     if (right)
         job.right = rush_lane_map_of(ctx, right, 2, wide ? 1 : job.pitch, wide ? job.pitch : 1);
+    job.a.pack_group_step = job.left_columns * job.pitch;
+    job.left.pack_group_step = job.right.pack_group_step = job.a.pack_group_step;
+    job.s.pack_group_step = job.columns;
 
     const int64_t lanes = job.a.lanes, group_count = rush_divide_up(job.count, lanes);
-    const int64_t matrix_bytes = job.left_columns * job.pitch * lanes * rush_element_size(a->dtype);
+    const int64_t matrix_bytes = job.a.pack_group_step * lanes * rush_element_size(a->dtype);
     job.groups = (int)rush_max64(
         1,
         rush_min64(rush_min64(JACOBI_CACHE_BYTES / matrix_bytes, JACOBI_MOST_GROUPS), group_count));
     const int64_t rotation_bytes =
         JACOBI_ROTATION_VECTORS * lanes * rush_element_size(job.s.t->dtype);
-    job.worker_bytes =
-        rush_round_up(job.groups * (matrix_bytes + job.columns * rotation_bytes), RUSH_ALIGNMENT);
-
-    const int64_t grain = job.groups * (1 + 128 / (job.length * job.columns * job.columns));
+    const int64_t grain = job.groups * (1 + 32 / (job.length * job.columns * job.columns));
     const int workers = (int)rush_max64(1, rush_min64(ctx->threads, group_count / grain));
+    job.worker_bytes =
+        rush_lane_worker_bytes(job.groups * (matrix_bytes + job.columns * rotation_bytes), workers);
     RUSH_TRY(rush_scratch(ctx, workers, job.worker_bytes, &job.scratch));
     const rush_range_fn kernel = kernels[rush_linalg_index(a->dtype)][ctx->simd];
     if (workers > 1)

@@ -1,105 +1,58 @@
 /* The kernel of jacobi.c for one type and level. Nothing that is done to a lane depends on another:
  * a lane that has converged only meets the identity. */
 
-/* Columns x and y become c x - conj(s) y and s x + conj(c) y. */
+/* Columns x and y become c x - conj(s) y and s x + conj(c) y. Until the angle is found, `c` holds
+ * half of |x|² - |y|² and then the run, and `s` the product of the columns. */
 typedef struct NAME(jacobi_rotation) {
     PACK c, s;
-    MASK needed;
+    PACK *x, *y;
 } NAME(jacobi_rotation);
+
+/* Each works on `count` groups: see jacobi_steps.inc. */
+typedef struct NAME(jacobi_steps) {
+    void (*start)(const jacobi_job *job, PACK *b, int64_t count, VEC *scales, MASK *outcomes);
+    void (*sweep)(const jacobi_job *job, PACK *const *groups, int64_t count, REAL tolerance,
+                  NAME(jacobi_rotation) * rotations, MASK *changed);
+    void (*finish)(const jacobi_job *job, PACK *b, int64_t count, const VEC *scales, VEC *values);
+} NAME(jacobi_steps);
 
 /* A column whose squared norm is no more than this is rounding noise, which may never become
  * orthogonal to the others. It is left out, and its vector of L is made up afterwards. */
 #define JACOBI_NOISE                                                                               \
     (REAL_EPSILON * REAL_EPSILON * (RUSH_JACOBI_BOOST / 16.0F) * (RUSH_JACOBI_BOOST / 16.0F))
 
-/* Loads and scales a group, and starts R as the identity. Gives the lanes that are not finite. */
-SIMD_INLINE MASK NAME(jacobi_load)(const jacobi_job *job, int64_t first, PACK *b, VEC *scale) {
-    const int64_t length = job->length, pitch = job->pitch, count = job->columns * pitch;
-    const PACK zero = pack_real((VEC){0});
-    for (int64_t at = 0; at < count; at += pitch)
-        for (int64_t i = length; i < pitch; i++)
-            b[at + i] = zero;
-    rush_lanes_load(&job->a, first, b);
-    const MASK bad = pack_scan(b, count, scale);
-    for (int64_t j = 0; j < job->columns; j++) {
-        PACK *x = b + j * pitch;
-        for (int64_t i = 0; i < length; i++)
-            x[i] = pack_select(bad, zero,
-                               pack_scale(pack_scale(x[i], *scale), vec_splat(RUSH_JACOBI_BOOST)));
-        if (job->wants_right)
-            x[length + j] = pack_real(vec_splat(1));
-    }
-    return bad;
+/* A squared norm, summed by parts so that a long column does not wait for each in turn. The sweeps
+ * and the results sum alike, or the singular values could come out of order. */
+SIMD_INLINE PACK NAME(jacobi_add_squares)(PACK sums, PACK x) {
+    return pack_make(vec_fma(x.re, x.re, sums.re), vec_fma(pack_im(x), pack_im(x), pack_im(sums)));
 }
 
-/* The rotation that makes x and y orthogonal and x the longer. Sorting as it goes makes the method
- * converge sooner (de Rijk, SIAM J. Sci. Stat. Comput. 10(2), 1989). */
-SIMD_INLINE void NAME(jacobi_plan)(const PACK *x, const PACK *y, int64_t length,
-                                   REAL tolerance_squared, NAME(jacobi_rotation) * rotation) {
-    const VEC zero = {0};
-    VEC xx = zero, yy = zero;
-    PACK xy = pack_real(zero);
-    for (int64_t i = 0; i < length; i++) {
-        xx = pack_add_abs2(xx, x[i]);
-        yy = pack_add_abs2(yy, y[i]);
-        xy = pack_fma(pack_conj(x[i]), y[i], xy);
-    }
-    const VEC overlap = pack_add_abs2(zero, xy);
-    const MASK turn = (overlap > tolerance_squared * xx * yy) & (vec_min(xx, yy) > JACOBI_NOISE);
-    const MASK swap = yy > xx;
-    rotation->needed = turn | swap;
-    if (!vec_any(rotation->needed))
-        return;
+SIMD_INLINE VEC NAME(jacobi_total)(PACK sums) {
+    return IS_COMPLEX ? sums.re + pack_im(sums) : sums.re;
+}
 
-    /* The tangent of the smaller angle is xy / run. */
-    const VEC half_gap = vec_abs(xx - yy) * (REAL)0.5;
-    const VEC run = half_gap + vec_sqrt(vec_fma(half_gap, half_gap, overlap));
+/* An angle is found in two steps, as the processor cannot look past two roots and a division. The
+ * tangent of the smaller angle is the product over this run, which has the sign of the gap. */
+SIMD_INLINE void NAME(jacobi_find_run)(NAME(jacobi_rotation) * rotation) {
+    const VEC half_gap = rotation->c.re;
+    const VEC root = vec_sqrt(pack_add_abs2(half_gap * half_gap, rotation->s));
+    rotation->c.re = half_gap + vec_copy_sign(root, half_gap);
+}
+
+SIMD_INLINE void NAME(jacobi_find_angle)(NAME(jacobi_rotation) * rotation) {
+    const VEC run = vec_abs(rotation->c.re), overlap = pack_add_abs2((VEC){0}, rotation->s);
     const VEC inverse = 1 / vec_sqrt(vec_fma(run, run, overlap));
-    const PACK cosine = pack_real(vec_select(turn, run * inverse, vec_splat(1)));
-    const PACK sine = pack_select(turn, pack_scale(xy, inverse), pack_real(zero));
+    const PACK cosine = pack_real(run * inverse), sine = pack_scale(rotation->s, inverse);
+    const MASK swap = rotation->c.re < 0;
     rotation->c = pack_select(swap, sine, cosine);
     rotation->s = pack_negate(pack_select(swap, cosine, sine));
 }
 
-SIMD_INLINE void NAME(jacobi_rotate)(PACK *x, PACK *y, int64_t length, PACK c, PACK s) {
-    for (int64_t i = 0; i < length; i++) {
-        const PACK old_x = x[i], old_y = y[i];
-        x[i] = pack_fma(pack_negate(pack_conj(s)), old_y, pack_mul(c, old_x));
-        y[i] = pack_fma(s, old_x, pack_mul(pack_conj(c), old_y));
-    }
-}
-
-/* Visits every pair of columns of each group once, and notes the lanes that changed. Pairs with the
- * same sum of numbers are independent, and in order of that sum they act as they would row by row.
- */
-SIMD_INLINE void NAME(jacobi_sweep)(const jacobi_job *job, PACK *b, int groups, REAL tolerance,
-                                    NAME(jacobi_rotation) * rotations, MASK *changed) {
-    const int64_t length = job->length, columns = job->columns, pitch = job->pitch;
-    const int64_t size = job->left_columns * pitch;
-    const int64_t rotated = length + (job->wants_right ? columns : 0);
-    for (int64_t sum = 1; sum <= 2 * columns - 3; sum++) {
-        const int64_t first = rush_max64(0, sum - columns + 1);
-        NAME(jacobi_rotation) *next = rotations;
-        for (int64_t p = first; 2 * p < sum; p++)
-            for (int group = 0; group < groups; group++, next++) {
-                const PACK *x = b + group * size + p * pitch, *y = x + (sum - 2 * p) * pitch;
-                NAME(jacobi_plan)(x, y, length, tolerance * tolerance, next);
-            }
-        next = rotations;
-        for (int64_t p = first; 2 * p < sum; p++)
-            for (int group = 0; group < groups; group++, next++) {
-                if (!vec_any(next->needed))
-                    continue;
-                changed[group] |= next->needed;
-                PACK *x = b + group * size + p * pitch, *y = x + (sum - 2 * p) * pitch;
-                NAME(jacobi_rotate)(x, y, rotated, next->c, next->s);
-            }
-    }
-}
-
 /* In the lanes `missing`, makes column j a unit vector orthogonal to those before it. It starts
  * from the axis that they cover least, and two passes of Gram-Schmidt are then enough. */
-SIMD_INLINE void NAME(jacobi_complete)(const jacobi_job *job, PACK *b, int64_t j, MASK missing) {
+static SIMD_TARGET __attribute__((noinline)) void
+NAME(jacobi_complete)(const jacobi_job *job, PACK *b, int64_t j, const MASK *lanes) {
+    const MASK missing = *lanes;
     const int64_t length = job->length, pitch = job->pitch;
     const VEC zero = {0};
     PACK *x = b + j * pitch;
@@ -130,105 +83,87 @@ SIMD_INLINE void NAME(jacobi_complete)(const jacobi_job *job, PACK *b, int64_t j
         x[i] = pack_scale(x[i], factor);
 }
 
-/* The sign rule for one vector of Vᴴ, and its partner in U. Adding zero turns -0, whose sign the
- * other lanes can decide, into 0. */
-SIMD_INLINE void NAME(jacobi_fix_sign)(PACK *x, int64_t length, PACK *partner,
-                                       int64_t partner_length) {
-    const VEC zero = {0};
-    VEC largest = zero, place = zero;
-    for (int64_t i = 0; i < length; i++)
-        largest = vec_max(pack_add_abs2(zero, x[i]), largest);
-    largest *= (REAL)(RUSH_LEAD_SHARE * RUSH_LEAD_SHARE);
-    PACK lead = pack_real(zero);
-    for (int64_t i = length - 1; i >= 0; i--) {
-        const MASK enough = pack_add_abs2(zero, x[i]) >= largest;
-        lead = pack_select(enough, x[i], lead);
-        place = vec_select(enough, vec_splat((REAL)i), place);
-    }
-    const PACK phase = IS_COMPLEX ? pack_scale(lead, 1 / vec_sqrt(pack_add_abs2(zero, lead)))
-                                  : pack_real(vec_copy_sign(vec_splat(1), lead.re));
-    for (int64_t i = 0; i < length; i++) {
-        const PACK turned = pack_fma(pack_conj(phase), x[i], pack_real(zero));
-        x[i] = pack_make(turned.re, vec_select(place == (REAL)i, zero, pack_im(turned)));
-    }
-    for (int64_t i = 0; i < partner_length; i++)
-        partner[i] = pack_fma(phase, partner[i], pack_real(zero));
-}
+/* Complex numbers and the widest vectors do more in each turn of a loop, and gain too little for
+ * the size of the code. */
+#define JACOBI_UNROLLS (!IS_COMPLEX && (SIMD_LEVEL == SIMD_AVX2 || SIMD_LEVEL == SIMD_NEON))
 
-/* Turns a group's orthogonal columns into its results, and stores them. */
-SIMD_INLINE void NAME(jacobi_finish)(const jacobi_job *job, int64_t first, PACK *b, VEC scale,
-                                     VEC *values) {
-    const int64_t length = job->length, columns = job->columns, pitch = job->pitch;
-    const VEC inverse_scale = 1 / scale;
-    for (int64_t j = 0; j < job->left_columns; j++) {
-        PACK *x = b + j * pitch;
-        VEC square = {0};
-        if (j < columns) {
-            for (int64_t i = 0; i < length; i++)
-                square = pack_add_abs2(square, x[i]);
-            const VEC norm = vec_sqrt(square), factor = 1 / norm;
-            values[j] = norm * (1 / (REAL)RUSH_JACOBI_BOOST) * inverse_scale;
-            for (int64_t i = 0; job->wants_left && i < length; i++)
-                x[i] = pack_scale(x[i], factor);
-        }
-        if (job->wants_left && vec_any(square <= JACOBI_NOISE))
-            NAME(jacobi_complete)(job, b, j, square <= JACOBI_NOISE);
-    }
-    rush_lanes_store(&job->s, first, values);
-    if (!job->wants_left && !job->wants_right)
-        return;
+#define JACOBI_LENGTH 0
+#include "cpu/svd/jacobi_steps.inc"
 
-    for (int64_t j = 0; j < (job->wide ? job->left_columns : columns); j++) {
-        PACK *left = b + j * pitch, *right = left + length;
-        const int64_t right_length = job->wants_right && j < columns ? columns : 0;
-        for (int64_t i = 0; IS_COMPLEX && i < right_length; i++)
-            right[i] = pack_conj(right[i]);
-        const int64_t in_vh = job->wide ? length : columns;
-        const int64_t in_u = job->wide ? right_length : job->wants_left * length;
-        NAME(jacobi_fix_sign)(job->wide ? left : right, in_vh, job->wide ? right : left, in_u);
-    }
-    if (job->wants_left)
-        rush_lanes_store(&job->left, first, b);
-    if (job->wants_right)
-        rush_lanes_store(&job->right, first, b + length);
+#if JACOBI_UNROLLS
+#define JACOBI_LENGTH 3
+#include "cpu/svd/jacobi_steps.inc"
+#define JACOBI_LENGTH 4
+#include "cpu/svd/jacobi_steps.inc"
+#endif
+
+static const NAME(jacobi_steps) * NAME(jacobi_steps_for)(const jacobi_job *job) {
+#if JACOBI_UNROLLS
+    if (job->length == 3)
+        return &RUSH_JOIN(NAME(jacobi_steps), 3);
+    if (job->length == 4)
+        return &RUSH_JOIN(NAME(jacobi_steps), 4);
+#endif
+    (void)job;
+    return &RUSH_JOIN(NAME(jacobi_steps), 0);
 }
 
 static SIMD_TARGET void NAME(jacobi_svd)(void *user, int64_t begin, int64_t end, int worker) {
-    const jacobi_job job = *(const jacobi_job *)user;
-    const int64_t size = job.left_columns * job.pitch;
-    PACK *b = (PACK *)(job.scratch + worker * job.worker_bytes);
-    NAME(jacobi_rotation) *rotations = (void *)(b + job.groups * size);
-    const REAL likely_error = (2 + REAL_MATH(sqrt)((REAL)job.length)) * REAL_EPSILON;
-    const REAL worst_error = (REAL)(4 + job.length) * REAL_EPSILON;
+    const jacobi_job *job = user;
+    const NAME(jacobi_steps) *steps = NAME(jacobi_steps_for)(job);
+    const int64_t size = job->a.pack_group_step;
+    PACK *b = (PACK *)(job->scratch + worker * job->worker_bytes);
+    /* The rotations of a sweep, and after the last one the singular values. */
+    void *spare = b + job->groups * size;
+    const REAL likely_error = (2 + REAL_MATH(sqrt)((REAL)job->length)) * REAL_EPSILON;
+    const REAL worst_error = (REAL)(4 + job->length) * REAL_EPSILON;
 
-    for (int64_t next = begin; next < end; next += job.groups) {
-        const int groups = (int)rush_min64(job.groups, end - next);
-        MASK bad[JACOBI_MOST_GROUPS], changed[JACOBI_MOST_GROUPS];
+    for (int64_t next = begin; next < end; next += job->groups) {
+        const int64_t groups = rush_min64(job->groups, end - next), first = next * LANES;
+        MASK outcomes[JACOBI_MOST_GROUPS], changed[JACOBI_MOST_GROUPS];
         VEC scales[JACOBI_MOST_GROUPS];
-        for (int group = 0; group < groups; group++)
-            bad[group] =
-                NAME(jacobi_load)(&job, (next + group) * LANES, b + group * size, &scales[group]);
+        /* The groups that have yet to converge. `changed` follows this list. */
+        PACK *active[JACOBI_MOST_GROUPS];
+        int64_t active_count = groups;
+        rush_lanes_load(&job->a, first, groups, b);
+        steps->start(job, b, groups, scales, outcomes);
+        for (int64_t group = 0; group < groups; group++) {
+            active[group] = b + group * size;
+            changed[group] = (MASK){0};
+        }
 
-        for (int sweep = 0; sweep < RUSH_JACOBI_SWEEPS; sweep++) {
-            const REAL tolerance = sweep < RUSH_JACOBI_SWEEPS / 2 ? likely_error : worst_error;
-            memset(changed, 0, sizeof changed);
-            NAME(jacobi_sweep)(&job, b, groups, tolerance, rotations, changed);
-            MASK any = {0};
-            for (int group = 0; group < groups; group++)
-                any |= changed[group];
-            if (!vec_any(any))
+        for (int sweep = 1; active_count > 0; sweep++) {
+            const REAL tolerance = sweep <= RUSH_JACOBI_SWEEPS / 2 ? likely_error : worst_error;
+            /* Memory is read and written in bursts, which the processor cannot foresee. */
+            if (sweep == 1 && next + groups < end)
+                rush_lanes_prefetch(&job->a, first + groups * LANES, groups);
+            if ((sweep == 2 && job->wants_left) || (sweep == 3 && job->wants_right))
+                rush_lanes_prefetch(sweep == 2 ? &job->left : &job->right, first, groups);
+            steps->sweep(job, active, active_count, tolerance, spare, changed);
+            if (sweep == RUSH_JACOBI_SWEEPS)
                 break;
+            int64_t kept = 0;
+            for (int64_t i = 0; i < active_count; i++) {
+                active[kept] = active[i];
+                kept += vec_any(changed[i]);
+                changed[i] = (MASK){0};
+            }
+            active_count = kept;
         }
+        for (int64_t i = 0; i < active_count; i++)
+            outcomes[(active[i] - b) / size] |= changed[i] & RUSH_ERR_NO_CONVERGENCE;
 
-        for (int group = 0; group < groups; group++) {
-            const int64_t first = (next + group) * LANES;
-            NAME(jacobi_finish)(&job, first, b + group * size, scales[group], (VEC *)rotations);
-            const MASK outcome =
-                (bad[group] & RUSH_ERR_NOT_FINITE) | (changed[group] & RUSH_ERR_NO_CONVERGENCE);
-            for (int lane = 0; lane < rush_min64(LANES, job.count - first); lane++)
-                job.outcomes[first + lane] = (int32_t)outcome[lane];
-        }
+        steps->finish(job, b, groups, scales, spare);
+        rush_lanes_store(&job->s, first, groups, spare);
+        if (job->wants_left)
+            rush_lanes_store(&job->left, first, groups, b);
+        if (job->wants_right)
+            rush_lanes_store(&job->right, first, groups, b + job->length);
+        const int64_t present = rush_min64(groups * LANES, job->count - first);
+        for (size_t i = 0; i < (size_t)present; i++)
+            job->outcomes[first + (int64_t)i] = (int32_t)outcomes[i / LANES][i % LANES];
     }
 }
 
 #undef JACOBI_NOISE
+#undef JACOBI_UNROLLS

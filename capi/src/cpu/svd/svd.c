@@ -133,5 +133,8 @@ rush_status rush_cpu_svd(rush_context *ctx, const rush_svd_problem *problem,
         RUSH_TRY(svd_of_each(ctx, problem, SVD_BY_LAPACK, algorithm));
     else
         return rush_cpu_svd_golub_kahan(ctx, problem, automatic ? k >= SVD_DIVIDE_SIDE : divide);
-    return svd_of_each(ctx, problem, SVD_RETRY, algorithm);
+    int64_t index;
+    int32_t failure;
+    RUSH_TRY(rush_cpu_first_failure(problem->outcomes, &index, &failure));
+    return failure == RUSH_OK ? RUSH_OK : svd_of_each(ctx, problem, SVD_RETRY, algorithm);
 }

@@ -38,7 +38,8 @@ impl Drop for Dict {
 }
 
 options!(
-    /// Options of [`Dict::copy_from`] and [`load_state_dict_with`](crate::nn::Module::load_state_dict_with).
+    /// Options of [`Dict::copy_from`] and
+    /// [`load_state_dict_with`](crate::nn::Module::load_state_dict_with).
     pub struct DictCopyOptions {
         pub(crate) prefix: String,
         allow_missing: bool,
@@ -63,7 +64,7 @@ impl DictCopyOptions {
         Self { allow_unexpected, ..self }
     }
 
-    /// Types may differ, and values are converted. By default a module does that, and a dict does not.
+    /// Types may differ, and values are converted. The default for a module, not for a dict.
     pub fn cast(self, cast: bool) -> Self {
         Self { cast: Some(cast), ..self }
     }

@@ -204,6 +204,8 @@ THRESHOLDS = [
     # One row, by the row kernel or not, in whole passes or not; and complex rows as pairs of real ones.
     (1, 63, 70), (1, 64, 70), (1, 127, 9), (1, 128, 7), (1, 128, 8), (1, 515, 300), (1, 4200, 17),
     (2, 700, 70), (6, 1100, 35), (7, 700, 70),
+    # Few rows, summed in c or in the stage.
+    (3, 300, 255), (3, 300, 256),
     # The width of a block, the rows of a packed at once, and the height of the stage.
     (13, 530, 256), (130, 20, 250), (80, 2100, 3),
     # Dot kernels: their depth, and the width of their block.
@@ -263,9 +265,9 @@ def test_threads_that_share_a_piece_add_its_blocks_in_order(rng, layout):
 
 
 @pytest.mark.cpu
-@pytest.mark.parametrize("k", [1023, 1024])
+@pytest.mark.parametrize("k", [255, 256, 1023, 1024])
 def test_few_rows_by_a_matrix_too_large_for_the_caches(ctx, rng, k):
-    check_gemm(ctx, rng, shapes_of(3, 2048, k), np.float32, factors=(2, -1))
+    check_gemm(ctx, rng, shapes_of(2, 2048, k), np.float32, factors=(2, -1))
 
 
 @pytest.mark.cpu

@@ -87,9 +87,12 @@ static int64_t rows_within(int64_t rows, int64_t row_bytes, int64_t bytes) {
 }
 
 /* The terms in a block of a b that few rows read where it lies. */
-static int64_t streamed_depth(const rush_product *p) {
-    if ((double)p->k * (double)p->n * (double)rush_element_size(p->dtype) < FAR_B_BYTES)
-        return STREAMED_DEPTH;
+static int64_t streamed_depth(const rush_product *p, const rush_gemm_plan *plan) {
+    const double b_bytes = (double)p->k * (double)p->n * (double)rush_element_size(p->dtype);
+    /* With next to no sums to load and store again, fewer streams pay sooner. */
+    if (b_bytes < FAR_B_BYTES)
+        return p->m << plan->split_a <= 2 && b_bytes >= FAR_B_BYTES / 4 ? STREAMED_DEPTH / 2
+                                                                        : STREAMED_DEPTH;
     /* For accuracy, no more blocks than a full tile has terms should be added one after another. */
     const int64_t terms =
         p->m * p->n <= RUSH_GEMM_MOST_SLICED_ELEMENTS ? p->k / RUSH_GEMM_MOST_SLICES : p->k;
@@ -113,7 +116,9 @@ static void choose_blocks(const rush_product *p, rush_gemm_plan *plan) {
         const int64_t tile = rush_gemm_tile_columns(plan->kernels, p->dtype);
         const bool streamed =
             !plan->pack_b && !plan->one_row && !is_compact(p->k, p->b.row_stride, size);
-        plan->depth = even_block(p->k, streamed ? streamed_depth(p) : TILE_DEPTH / parts,
+        /* Threads that went over neighbouring parts of c so often would fight for cache lines. */
+        plan->staged |= streamed && p->m > 1 && p->k >= TILE_DEPTH;
+        plan->depth = even_block(p->k, streamed ? streamed_depth(p, plan) : TILE_DEPTH / parts,
                                  plan->one_row ? RUSH_GEMM_STREAMS : 4);
         const int64_t row_bytes =
             plan->one_row ? RUSH_GEMM_ROW_BYTES

@@ -119,9 +119,13 @@ if(RUSHLIGHT_CUDA_SIM)
   rushlight_long(rust.conversions.simulator)
 endif()
 
-add_test(NAME bindings.generated COMMAND ${PROJECT_SOURCE_DIR}/tools/generate --check)
-set_tests_properties(bindings.generated PROPERTIES RESOURCE_LOCK cargo
+set(generate ${PROJECT_SOURCE_DIR}/tools/generate --check)
+add_test(NAME bindings.generated COMMAND ${generate} lua plugin_table python go-sources)
+# The Rust declarations too, for which bindgen has to be compiled. tools/lint also checks those.
+add_test(NAME bindings.generated.all COMMAND ${generate})
+set_tests_properties(bindings.generated.all PROPERTIES RESOURCE_LOCK cargo
                      ENVIRONMENT CARGO_TARGET_DIR=${PROJECT_BINARY_DIR}/cargo)
+rushlight_long(bindings.generated.all)
 
 if(TARGET Rushlight::mpi)
   add_subdirectory(mpi)

@@ -27,7 +27,10 @@ if(RUSHLIGHT_CUDA_SIM)
   set_tests_properties(mpi.simulator PROPERTIES DEPENDS conformance.simulator)
 endif()
 
-rushlight_pytest(mpi.consumers mpi/test_consumers.py ${mpi_settings}
-                 "RUSHLIGHT_MPIEXEC=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
+set(launching ${mpi_settings} "RUSHLIGHT_MPIEXEC=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
+rushlight_pytest(mpi.consumers mpi/test_consumers.py ${launching} "PYTEST_ADDOPTS=-k 'not test_rust'")
+rushlight_pytest(mpi.rust mpi/test_consumers.py::test_rust ${launching})
 rushlight_pytest(abi.mpi abi/test_rust_and_go.py "PYTEST_ADDOPTS=-k rust-mpi")
-set_tests_properties(mpi.consumers abi.mpi PROPERTIES RESOURCE_LOCK cargo)
+set_tests_properties(mpi.rust abi.mpi PROPERTIES RESOURCE_LOCK cargo)
+# The mpi crate compiles bindgen.
+rushlight_long(mpi.rust abi.mpi)

@@ -166,6 +166,18 @@ if(RUSHLIGHT_EXAMPLES)
   endif()
 endif()
 
+# The manual. Its MPI examples are in mpi/.
+rushlight_pytest(docs.text docs/test_text.py)
+rushlight_pytest(docs.cpu docs/test_blocks.py::TestCpu)
+rushlight_pytest(docs.rust docs/test_blocks.py::test_rust)
+rushlight_pytest(docs.go docs/test_blocks.py::test_go)
+# So that they find the builds of those tests.
+set_tests_properties(docs.rust PROPERTIES DEPENDS rust.cpu RESOURCE_LOCK cargo)
+set_tests_properties(docs.go PROPERTIES DEPENDS go.cpu)
+if(RUSHLIGHT_CUDA_SIM)
+  rushlight_pytest(docs.simulator docs/test_blocks.py::test_simulator ${on_simulator})
+endif()
+
 # CTest starts the costliest first, so that short tests fill the end. These are rough seconds.
 set_tests_properties(rust.cpu PROPERTIES COST 100)
 set_tests_properties(conformance.cpu go.cpu PROPERTIES COST 60)

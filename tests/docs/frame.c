@@ -28,9 +28,7 @@ int main(int argc, char **argv) {
     rush_context *ctx;
     if (argc != 2 || rush_context_new(argv[1], NULL, &ctx) || rush_scope_begin(ctx))
         return 1;
-    {
-        /* The piece. */
-    }
+    { /* The piece. */ }
     rush_memory_stats stats = {.size = sizeof stats};
     rush_scope_end(ctx);
     rush_memory_query(ctx, &stats);

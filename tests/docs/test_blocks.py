@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from manual import BLOCKS, ROOT, Block
 
 import cargo
 from capi import BUILD
 from consumers import GO_LINKS, run
 from lua import run_lua
-from manual import BLOCKS, ROOT, Block
 
 FRAME = Path(__file__).with_name("frame.c").read_text()
 WARNINGS = ["-Wall", "-Wextra", "-pedantic", "-Werror", "-Wno-unused-variable"]
@@ -45,7 +45,7 @@ def run_both_luas(block, folder):
 
 def run_rust(block, folder):
     """With the crate as the Rust tests build it."""
-    crate = cargo.build(*cargo.CRATE, "--lib", **cargo.installed())["rushlight"]
+    crate = cargo.build(*cargo.CRATE, "--lib", "--examples", **cargo.installed())["rushlight"]
     (folder / "block.rs").write_text(block.source)
     flags = ["--edition=2024", "-Dwarnings", f"--extern=rushlight={crate}", f"-L{BUILD}"]
     run("rustc", *flags, f"-L{cargo.TARGET}/debug/deps", "block.rs", cwd=folder)
@@ -84,9 +84,23 @@ def run_in_order(blocks, folder):
 
 
 # Each of these is a CTest entry, since they differ in what they need.
-@each_page(["c", "python", "lua"])
-def test_cpu(blocks, tmp_path):
-    run_in_order(blocks, tmp_path)
+class TestCpu:
+    @each_page(["c", "python", "lua"])
+    def test_page(self, blocks, tmp_path):
+        run_in_order(blocks, tmp_path)
+
+    @pytest.mark.parametrize(
+        "code, prints, reason",
+        [
+            ("rush_absent(ctx);", [], "rush_absent"),
+            ("rush_tensor *t; rush_matmul(ctx, SAMPLE(2), SAMPLE(3), &t);", [], "rush_matmul:"),
+            ("rush_tensor_retain(SAMPLE(2));", [], "1 tensors leaked"),
+            ('puts("one");', ["two"], "without 'two'"),
+        ],
+    )
+    def test_a_wrong_block_fails(self, tmp_path, code, prints, reason):
+        with pytest.raises(AssertionError, match=reason):
+            run_in_order([Block(ROOT / "README.md", 1, "c", code, prints=prints)], tmp_path)
 
 
 @each_page(["c", "python"], "gpu")
@@ -107,17 +121,3 @@ def test_rust(blocks, tmp_path):
 @each_page(["go"])
 def test_go(blocks, tmp_path):
     run_in_order(blocks, tmp_path)
-
-
-@pytest.mark.parametrize(
-    "code, prints, reason",
-    [
-        ("rush_absent(ctx);", [], "rush_absent"),
-        ("rush_tensor *t; rush_matmul(ctx, SAMPLE(2), SAMPLE(3), &t);", [], "rush_matmul:"),
-        ("rush_tensor_retain(SAMPLE(2));", [], "1 tensors leaked"),
-        ('puts("one");', ["two"], "without 'two'"),
-    ],
-)
-def test_a_wrong_block_fails(tmp_path, code, prints, reason):
-    with pytest.raises(AssertionError, match=reason):
-        run_in_order([Block(ROOT / "README.md", 1, "c", code, prints=prints)], tmp_path)

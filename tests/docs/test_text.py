@@ -5,7 +5,6 @@ from functools import cache, reduce
 
 import numpy as np
 import pytest
-
 from manual import BLOCKS, PAGES, ROOT, prose_of
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

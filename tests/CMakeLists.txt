@@ -167,6 +167,8 @@ if(RUSHLIGHT_EXAMPLES)
 endif()
 
 # The manual. Its MPI examples are in mpi/.
+add_library(docs_frame OBJECT docs/frame.c)
+target_link_libraries(docs_frame PRIVATE Rushlight::rushlight)
 rushlight_pytest(docs.text docs/test_text.py)
 rushlight_pytest(docs.cpu docs/test_blocks.py::TestCpu)
 rushlight_pytest(docs.rust docs/test_blocks.py::test_rust)

@@ -1,4 +1,4 @@
-/* Runs a piece of C from the manual, which replaces the comment in main(). */
+/* Runs a piece of C from the manual, which replaces the comment in piece(). */
 #include <assert.h>
 #include <stdio.h>
 
@@ -21,6 +21,11 @@ rush_tensor *sample(rush_context *ctx, int32_t rank, const int64_t *shape) {
     return t;
 }
 
+static void piece(rush_context *ctx) {
+    (void)ctx;
+    /* The piece. */
+}
+
 int main(int argc, char **argv) {
 #ifdef WITH_MPI
     MPI_Init(NULL, NULL);
@@ -28,7 +33,7 @@ int main(int argc, char **argv) {
     rush_context *ctx;
     if (argc != 2 || rush_context_new(argv[1], NULL, &ctx) || rush_scope_begin(ctx))
         return 1;
-    { /* The piece. */ }
+    piece(ctx);
     rush_memory_stats stats = {.size = sizeof stats};
     rush_scope_end(ctx);
     rush_memory_query(ctx, &stats);

@@ -38,6 +38,8 @@ def x():
     p.squeeze(x[:1, :1], 1); p.diagonal(x, offset=1); p.broadcast_arrays(x[0, 0], x)[0]
     p.broadcast_to(x[0], (4, 3, 3)); p.broadcast_shapes((2, 1), (3,)); p.tril(x, k=-1)
     p.take(x, p.asarray([2, 0]), axis=1); p.reshape(x, (-1, 2)); x.reshape(np.int64(3), -1)
+    p.pad(x, 1); p.pad(x, [(1, 2)]); p.pad(x[0], [(1, 2), (3, 4)]); p.pad(x[0], [[1], [2]])
+    p.linalg.outer(x[0, 0], x[0, 1])
     p.positive(x); p.square(x); p.reciprocal(x); p.matmul(x, x[0]); -x; +x; x.flatten(); x.nbytes
     p.prod(x, axis=0); p.mean(x, axis=1, keepdims=True); p.min(x); p.max(x, axis=-1); p.argmin(x)
     p.any(x > 1, axis=0); p.all(x > -1, axis=0); p.std(x); x[:1].squeeze(); x.argmin(1); x.prod()
@@ -60,7 +62,7 @@ def test_like_numpy(x, code):
 
 @pytest.mark.parametrize("code", cases("""
     x + X; X + x; x @ X; X @ x; x == X; x == [1]; (x > 0).sum() * [1]; x.sum(out=x)
-    rl.optim.SGD(x); rl.asarray([x.sum(), "a"])
+    rl.optim.SGD(x); rl.dict_copy(x, x); rl.asarray([x.sum(), "a"])
 """))  # fmt: skip
 def test_what_would_leave_the_tape_or_mislead_is_refused(x, code):
     with pytest.raises(TypeError, match=r"asarray|out|tensor"):
@@ -70,6 +72,7 @@ def test_what_would_leave_the_tape_or_mislead_is_refused(x, code):
 @pytest.mark.parametrize("code", cases("""
     x.T; rl.linalg.svd_top_k(x, 1, tolerance=0); rl.linalg.qr(x, mode="r"); rl.optim.SGD([])
     rl.fft.fft(x, norm=""); x.__array_namespace__(api_version="2024.12")
+    rl.pad(x[0], (1, 2, 3, 4)); rl.linalg.outer(x, x); rl.linalg.norm(x, 2)
 """))  # fmt: skip
 def test_what_has_no_sure_meaning_is_refused(x, code):
     with pytest.raises(rl.Error):

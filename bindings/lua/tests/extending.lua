@@ -44,7 +44,8 @@ function T.test_a_callback_that_raises_passes_its_error_on()
     error(mine)
   end
   lu.assertIs(select(2, pcall(rl.custom_function {forward = raise}, x)), mine)
-  lu.assertIs(select(2, pcall(gradient, rl.custom_function {forward = square, backward = raise}, x)), mine)
+  local backward = rl.custom_function {forward = square, backward = raise}
+  lu.assertIs(select(2, pcall(gradient, backward, x)), mine)
   fails("result 2", rl.custom_function {forward = square, outputs = 2}, x)
   fails("RUSH_ERR_NO_GRADIENT", gradient, rl.custom_function {forward = square}, x)
   near(gradient(square, x), {2})

@@ -19,7 +19,8 @@ class Context(_native.Context):
 
     `device` is "cpu", "cuda", "cuda:N" or "auto". Any thread may use a context, but its calls run
     one at a time, so give each thread its own to compute in parallel. `stream` is the address of a
-    cudaStream_t to adopt, which must outlive the context and its tensors.
+    cudaStream_t to adopt, which must outlive the context and its tensors. `disable_cache` is slow,
+    but lets memory checkers see errors.
     """
 
     __slots__ = ("__weakref__",)
@@ -32,11 +33,11 @@ class Context(_native.Context):
         memory_limit: int | None = None,
         stream: int | None = None,
         allow_tf32: bool = False,
-        cache: bool = True,
+        disable_cache: bool = False,
     ) -> Self:
         limits = positive("threads", threads), positive("memory_limit", memory_limit)
         with _registry_lock:
-            made = super().__new__(cls, device, *limits, stream, allow_tf32, not cache)
+            made = super().__new__(cls, device, *limits, stream, allow_tf32, disable_cache)
             _living[id(made)] = made
         return made
 

@@ -159,4 +159,6 @@ def dict_copy(
         "allow_unexpected": allow_unexpected,
         "cast": cast,
     }
+    if isinstance(destination, Tensor) or isinstance(source, Tensor):
+        raise TypeError("dict_copy takes dicts of tensors")
     _native.dict_copy(*_packed(destination), _packed(source)[1], options)

@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 from . import _native
 from ._arguments import Axes, as_axes, as_tuple, choose, positive
 from ._dtypes import DType
-from ._errors import ArgumentError, LinAlgError
+from ._errors import ArgumentError, LinAlgError, ShapeError
 from ._manipulation import expand_dims, matrix_transpose, moveaxis
-from ._mathematics import matmul, outer, tensordot, vecdot
+from ._mathematics import matmul, tensordot, vecdot
 from ._tensor import Tensor
 
 __all__ = [
@@ -360,8 +360,17 @@ def norm(
     axes = tuple(range(x.ndim)) if axis is None else as_tuple(axis)
     if ord is None or (len(axes) == 1 and not isinstance(ord, str)):
         return vector_norm(x, axis=axes, keepdims=keepdims, ord=2 if ord is None else ord)
+    if len(axes) != 2:
+        raise ShapeError(f"a norm of order {ord!r} is not defined over {len(axes)} axes")
     result = matrix_norm(moveaxis(x, axes, (-2, -1)), ord=ord)
     return expand_dims(result, axes) if keepdims else result
+
+
+def outer(x1: Tensor, x2: Tensor, /) -> Tensor:
+    """The outer product of two vectors."""
+    if (x1.ndim, x2.ndim) != (1, 1):
+        raise ShapeError(f"shapes {x1.shape} and {x2.shape} are not those of two vectors")
+    return x1[:, None] * x2
 
 
 def diagonal(x: Tensor, /, *, offset: int = 0) -> Tensor:

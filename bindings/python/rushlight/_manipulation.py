@@ -1,7 +1,7 @@
 """Changing shapes, joining tensors, and taking elements. Functions that return a view say so."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from . import _native
 from ._arguments import Axes, Sizes, as_axes, as_tuple, choose
@@ -175,13 +175,14 @@ def pad(
     constant_values: complex | None = None,
 ) -> Tensor:
     """Lengthens each axis by one width, by (before, after), or by such a pair of its own."""
-    widths: list[int] = []
-    for entry in pad_width if isinstance(pad_width, Sequence) else [pad_width]:
-        nested = isinstance(entry, Sequence) and len(entry) == 1
-        widths += as_tuple(entry) * (2 if nested else 1)
-    if len(widths) not in (1, 2, 2 * x.ndim):
+    entries: list[Any] = list(pad_width) if isinstance(pad_width, Sequence) else [pad_width]
+    pairs: list[Any] = entries if all(isinstance(entry, Sequence) for entry in entries) else [entries]
+    sides = [as_tuple(pair) for pair in pairs]
+    # PyTorch's flat list, which starts from the last axis, must not pass.
+    if len(sides) not in (1, x.ndim) or any(len(pair) not in (1, 2) for pair in sides):
         raise ShapeError(f"pad_width {pad_width} does not fit shape {x.shape}")
-    widths *= 2 * x.ndim // len(widths)
+    widths = [width for pair in sides for width in (pair[0], pair[-1])]
+    widths *= x.ndim if len(sides) == 1 else 1
     return _native.pad(x, widths, choose("mode", mode, _PAD_MODES), constant_values)
 
 

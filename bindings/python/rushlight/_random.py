@@ -1,5 +1,6 @@
 """The generator of rushlight.random."""
 
+import operator
 import os
 import threading
 from collections.abc import Callable
@@ -22,7 +23,7 @@ class Generator:
     def __init__(self, seed: int | None = None, *, stream: int = 0, position: int = 0) -> None:
         if seed is None:
             seed = int.from_bytes(os.urandom(8))
-        if not all(0 <= part < 2**64 for part in (seed, stream, position)):
+        if not all(0 <= operator.index(part) < 2**64 for part in (seed, stream, position)):
             raise ValueError("seed, stream and position must be from 0 to 2**64 - 1")
         self.__setstate__({"seed": seed, "stream": stream, "position": position})
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from manual import BLOCKS, ROOT, Block
 
 import cargo
 from capi import BUILD
 from consumers import GO_LINKS, run
 from lua import run_lua
+from manual import BLOCKS, ROOT, Block
 
 FRAME = Path(__file__).with_name("frame.c").read_text()
 WARNINGS = ["-Wall", "-Wextra", "-pedantic", "-Werror", "-Wno-unused-variable"]
@@ -53,7 +53,7 @@ def run_rust(block, folder):
 
 
 def run_go(block, folder):
-    """With the flags of the Go tests, so that Go's cache has the compiled package."""
+    """With the flags of the Go tests, so that Go's cache has the package."""
     (folder / "block.go").write_text(block.source)
     build = ["go", "build", "-race", "-o", folder, folder / "block.go"]
     run(*build, GOEXPERIMENT="cgocheck2", **GO_LINKS)

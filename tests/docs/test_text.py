@@ -5,6 +5,7 @@ from functools import cache, reduce
 
 import numpy as np
 import pytest
+
 from manual import BLOCKS, PAGES, ROOT, prose_of
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
@@ -94,8 +95,8 @@ def test_the_table_for_people_from_pytorch_and_numpy():
         "NumPy": lambda name: has(np, name),
         "C": lambda name: f"rush_{name}" in header,
         "Python": python_names().__contains__,
-        "Rust": words_of("tests/abi/rust*.txt").__contains__,
-        "Go": words_of("tests/abi/go*.txt").__contains__,
+        "Rust": names_in("rust.txt", r"\b(?:fn|struct|type) (\w+)").__contains__,
+        "Go": names_in("go.txt", r"\bfunc (?:\(.*?\) )?(\w+)").__contains__,
         "Lua": lua_names().__contains__,
     }
     names = (ROOT / "docs/from-pytorch.md").read_text().split("\n## Names\n")[1]

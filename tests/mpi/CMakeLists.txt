@@ -34,7 +34,5 @@ rushlight_pytest(abi.mpi abi/test_rust_and_go.py "PYTEST_ADDOPTS=-k rust-mpi")
 set_tests_properties(mpi.rust abi.mpi PROPERTIES RESOURCE_LOCK cargo)
 # The mpi crate compiles bindgen.
 rushlight_long(mpi.rust abi.mpi)
-set_tests_properties(mpi.consumers abi.mpi PROPERTIES RESOURCE_LOCK cargo)
 
-rushlight_pytest(docs.mpi docs/test_blocks.py::test_mpi ${mpi_settings} RUSHLIGHT_MPICC=${MPI_C_COMPILER}
-                 "RUSHLIGHT_MPIEXEC=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
+rushlight_pytest(docs.mpi docs/test_blocks.py::test_mpi ${launching} RUSHLIGHT_MPICC=${MPI_C_COMPILER})

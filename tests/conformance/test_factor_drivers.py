@@ -24,11 +24,15 @@ from gpu import openblas_double, run_alone, simulating, simulator_count
 def test_lapack_eigh_is_retried_on_an_intact_copy(tmp_path):
     code = """
         import ctypes
-        from factors import check_eigh, hermitian
 
         calls = ctypes.c_int.in_dll(ctypes.CDLL(os.environ["RUSHLIGHT_BLAS"]), "syevd_calls")
-        for n in (255, 256):
-            check_eigh(Context(), hermitian(np.random.default_rng(0).random((n, n))), upper=False)
+        for n in (256, 1536):
+            a, x = np.random.default_rng(0).random((n, n)), np.ones(n)
+            a += a.T
+            found = Context(threads=1).eigh(a, False, want=(True, True, False))
+            values, vectors = (t.numpy() for t in found[:2])
+            # Whole products would take long.
+            np.testing.assert_allclose(vectors @ (values * (x @ vectors)), a @ x, rtol=1e-12)
             print(calls.value)
     """
     double = openblas_double("failing_eigh.c", tmp_path)

@@ -277,6 +277,29 @@ def test_where_lapack_takes_over(ctx, rng, n):
 
 
 @pytest.mark.cpu
+def test_eigh_by_division_of_hard_matrices(rng):
+    n = 256
+    beside = np.eye(n, k=1) + np.eye(n, k=-1)
+    grades = np.geomspace(1, 1e-9, n)
+    hard = [
+        beside,
+        np.diag(np.abs(np.arange(n) - n // 2)) + beside,
+        np.kron(np.eye(16), np.diag(np.abs(np.arange(16) - 7.5)) + beside[:16, :16])
+        + 1e-14 * beside,
+        (beside + np.eye(n)) * np.outer(grades, grades),
+        hermitian(sample(rng, (n, n), np.float64)) * 1e-16 - np.eye(n),
+    ]
+    families = hermitian(every_family(rng, n, n, np.float64))
+    check_eigh(Context(threads=2), np.concatenate([hard, families]), upper=False)
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("n", [639, 640])
+def test_eigh_where_division_begins_in_f32(ctx, rng, n):
+    check_eigh(ctx, hermitian(sample(rng, (n, n), np.float32)), upper=True)
+
+
+@pytest.mark.cpu
 def test_eigh_in_bands_ignores_the_thread_count(rng):
     a = hermitian(sample(rng, (300, 300), np.complex64))
     contexts = [Context(threads=threads) for threads in (1, 3)]

@@ -7,7 +7,7 @@
 #include "cpu/factor/wy.h"
 #include "cpu/matrices.h"
 
-#define EIGH_LAPACK_ORDER 256
+#define EIGH_LAPACK_ORDER 1536
 /* Convergence is quadratic, and takes about six sweeps. */
 #define EIGH_JACOBI_SWEEPS 40
 
@@ -85,16 +85,17 @@ static bool eigh_by_lapack(const rush_blas *blas, rush_submatrix lines, void *va
     return info == 0;
 }
 
-static int64_t own_eigh_scratch_bytes(rush_dtype dtype, int64_t n, bool wants_vectors) {
-    const int64_t largest_stage =
-        rush_max64(rush_max64(rush_tridiagonalize_scratch_bytes(dtype, n),
-                              rush_tridiagonal_scratch_bytes(dtype, n, wants_vectors)),
-                   wants_vectors ? rush_wy_apply_scratch_bytes(dtype, n, n) : 0);
+static int64_t own_eigh_scratch_bytes(const rush_context *ctx, int threads, rush_dtype dtype,
+                                      int64_t n, bool wants_vectors) {
+    const int64_t largest_stage = rush_max64(
+        rush_max64(rush_tridiagonalize_scratch_bytes(dtype, n),
+                   rush_tridiagonal_scratch_bytes(ctx, threads, dtype, n, wants_vectors)),
+        wants_vectors ? rush_wy_apply_scratch_bytes(dtype, n, n) : 0);
     return 2 * rush_carved_bytes(RUSH_F64, 1, n) + rush_carved_bytes(dtype, 1, n) + largest_stage;
 }
 
-static bool eigh_by_qr_iteration(rush_crew *crew, rush_submatrix lines, void *values,
-                                 rush_submatrix vectors, char *scratch) {
+static bool eigh_by_own_code(rush_crew *crew, rush_submatrix lines, void *values,
+                             rush_submatrix vectors, char *scratch) {
     const int64_t n = lines.rows;
     double *d = (double *)rush_carve(&scratch, RUSH_F64, 1, n).data;
     double *e = (double *)rush_carve(&scratch, RUSH_F64, 1, n).data;
@@ -146,7 +147,7 @@ static void eigh_of_one(void *user, int64_t index, rush_crew *crew) {
         }
     }
     load_eigh_lines(job, index, lines);
-    if (!eigh_by_qr_iteration(crew, lines, values, vectors, scratch))
+    if (!eigh_by_own_code(crew, lines, values, vectors, scratch))
         job->outcomes[index] = RUSH_ERR_NO_CONVERGENCE;
 }
 
@@ -159,7 +160,7 @@ static rush_status eigh_of_large(rush_context *ctx, const rush_tensor *a, bool u
     RUSH_TRY(rush_cpu_scan_matrices(
         ctx, a, upper ? RUSH_PART_HERMITIAN_UPPER : RUSH_PART_HERMITIAN_LOWER, outcomes, scales));
 
-    /* LAPACK's advantage is in the vectors. */
+    /* Its blocked reduction wins once the matrix has left the cache. */
     const bool large = vectors && n >= EIGH_LAPACK_ORDER && rush_blas_fits(2 * n + 256, n);
     eigh_job job = {a,
                     values,
@@ -168,15 +169,16 @@ static rush_status eigh_of_large(rush_context *ctx, const rush_tensor *a, bool u
                     (int32_t *)outcomes->data,
                     upper,
                     large ? rush_blas_get() : NULL};
-    const rush_crew_plan plan = {.count = outcomes->count,
-                                 .dtype = dtype,
-                                 .extent = n,
-                                 .cost = (double)n * (double)n * (double)(n + 100),
-                                 .scratch_bytes =
-                                     rush_carved_bytes(dtype, n, rush_padded_stride(dtype, n)) +
-                                     rush_max64(own_eigh_scratch_bytes(dtype, n, vectors != NULL),
-                                                job.blas ? heevd_scratch_bytes(dtype, n) : 0),
-                                 .caller_only = job.blas != NULL};
+    const int threads = !job.blas && rush_occupies_threads(ctx, outcomes->count) ? 1 : ctx->threads;
+    const rush_crew_plan plan = {
+        .count = outcomes->count,
+        .dtype = dtype,
+        .extent = n,
+        .cost = (double)n * (double)n * (double)(n + 100),
+        .scratch_bytes = rush_carved_bytes(dtype, n, rush_padded_stride(dtype, n)) +
+                         rush_max64(own_eigh_scratch_bytes(ctx, threads, dtype, n, vectors != NULL),
+                                    job.blas ? heevd_scratch_bytes(dtype, n) : 0),
+        .caller_only = job.blas != NULL};
     RUSH_TRY(rush_crew_run(ctx, &plan, eigh_of_one, &job));
     return rush_cpu_unscale(ctx, values, scales, false);
 }
@@ -184,7 +186,7 @@ static rush_status eigh_of_large(rush_context *ctx, const rush_tensor *a, bool u
 static rush_status fix_eigenvector_signs(rush_context *ctx, rush_tensor *vectors) {
     rush_tensor *as_rows, *dense;
     RUSH_TRY(rush_transposed_matrices(ctx, vectors, &as_rows));
-    if (rush_rows(vectors) < EIGH_LAPACK_ORDER)
+    if (rush_rows(vectors) < 256)
         return rush_cpu_fix_signs(ctx, as_rows, NULL);
     /* Walking down long columns takes longer than transposing twice. */
     RUSH_TRY(rush_tensor_new(ctx, vectors->dtype, vectors->rank, vectors->shape, &dense));

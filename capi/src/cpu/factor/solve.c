@@ -86,6 +86,8 @@ typedef struct substitution_job {
     const rush_system *system;
     const rush_tensor *b, *x;
     int64_t slices, slice_width;
+    /* Whether a slice is solved in scratch space. */
+    bool apart;
 } substitution_job;
 
 static void substitute_slice(void *user, int64_t item, rush_crew *crew) {
@@ -94,7 +96,12 @@ static void substitute_slice(void *user, int64_t item, rush_crew *crew) {
     const int64_t index = item / job->slices, first = item % job->slices * job->slice_width;
     const int64_t width = rush_min64(job->slice_width, rush_columns(job->x) - first);
     const rush_submatrix a = rush_submatrix_in(system->factors, index);
-    const rush_submatrix x = rush_columns_of(rush_submatrix_in(job->x, index), first, width);
+    const rush_submatrix result = rush_columns_of(rush_submatrix_in(job->x, index), first, width);
+    /* Threads that worked on parts of the same rows would keep fetching each other's. */
+    const rush_submatrix x =
+        job->apart ? rush_submatrix_of(result.dtype, crew->scratch + RUSH_TRIANGLE_SCRATCH_BYTES,
+                                       result.rows, width)
+                   : result;
     if (job->b) {
         rush_submatrix_copy(x, rush_columns_of(rush_submatrix_in(job->b, index), first, width), 1);
     } else {
@@ -107,6 +114,8 @@ static void substitute_slice(void *user, int64_t item, rush_crew *crew) {
     apply_sweep(crew, a, system->upper, true, x);
     if (system->pivots && system->exchanges_last)
         apply_exchanges(system, index, x);
+    if (job->apart)
+        rush_submatrix_copy(result, x, 1);
 }
 
 rush_status rush_cpu_substitute(rush_context *ctx, const rush_system *system, const rush_tensor *b,
@@ -123,11 +132,13 @@ rush_status rush_cpu_substitute(rush_context *ctx, const rush_system *system, co
     substitution_job job = {system, b, x,
                             .slice_width = rush_round_up(rush_divide_up(k, slices), 16)};
     job.slices = rush_divide_up(k, job.slice_width);
-    const rush_crew_plan plan = {.count = count * job.slices,
-                                 .dtype = x->dtype,
-                                 .extent = rush_max64(n, rush_min64(k, job.slice_width)),
-                                 .cost = (double)n * (double)n *
-                                         (double)rush_min64(k + 8, job.slice_width),
-                                 .scratch_bytes = RUSH_TRIANGLE_SCRATCH_BYTES};
+    job.apart = job.slices > 1 && n >= 32;
+    const rush_crew_plan plan = {
+        .count = count * job.slices,
+        .dtype = x->dtype,
+        .extent = rush_max64(n, rush_min64(k, job.slice_width)),
+        .cost = (double)n * (double)n * (double)rush_min64(k + 8, job.slice_width),
+        .scratch_bytes = RUSH_TRIANGLE_SCRATCH_BYTES +
+                         (job.apart ? rush_carved_bytes(x->dtype, n, job.slice_width) : 0)};
     return rush_crew_run(ctx, &plan, substitute_slice, &job);
 }

@@ -21,7 +21,9 @@ int64_t rush_tridiagonalize_scratch_bytes(rush_dtype dtype, int64_t order);
 void rush_tridiagonalize(rush_crew *crew, rush_submatrix lines, double *d, double *e, void *tau,
                          char *scratch);
 
-int64_t rush_tridiagonal_scratch_bytes(rush_dtype dtype, int64_t order, bool wants_vectors);
+/* `threads` is 1 for a worker's crew, and otherwise that of the context. */
+int64_t rush_tridiagonal_scratch_bytes(const rush_context *ctx, int threads, rush_dtype dtype,
+                                       int64_t order, bool wants_vectors);
 
 /* Replaces `d` by the eigenvalues, ascending, and destroys `e`. Unless its data is NULL, `vectors`
  * gets the eigenvectors as columns. False if it does not converge. */

@@ -116,6 +116,7 @@ rush_status rush_cpu_gather(rush_context *ctx, const rush_indexing *indexing) {
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 INDEXING_ADDER(add_dense_f32, float)
 INDEXING_ADDER(add_dense_f64, double)
+INDEXING_ADDER(add_dense_u8, uint8_t)
 INDEXING_ADDER(add_dense_i32, uint32_t)
 INDEXING_ADDER(add_dense_i64, uint64_t)
 // NOLINTEND(bugprone-macro-parentheses)
@@ -148,6 +149,8 @@ static void scatter_row(void *user, char *const *data, const int64_t *strides, i
         scatter_typed(job, row, length, 8, add_dense_f32);
     else if (dtype == RUSH_C128)
         scatter_typed(job, row, length, 16, add_dense_f64);
+    else if (dtype == RUSH_U8)
+        scatter_typed(job, row, length, 1, add_dense_u8);
     else if (dtype == RUSH_I32)
         scatter_typed(job, row, length, 4, add_dense_i32);
     else

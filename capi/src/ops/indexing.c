@@ -150,9 +150,11 @@ static rush_status scatter_add(rush_context *ctx, rush_tensor *destination,
     RUSH_TRY(rush_check_broadcasts_to(ctx, source, "source", shape.rank, shape.sizes));
     int64_t count;
     RUSH_TRY(rush_count_elements(ctx, source->dtype, shape.rank, shape.sizes, &count));
+    const bool widens =
+        rush_dtype_in(source->dtype, RUSH_TYPES_HALF) || (source->dtype == RUSH_U8 && ctx->device);
     if (count > 0)
-        RUSH_TRY((rush_element_size(source->dtype) < 4 ? scatter_widened : scatter_shaped)(
-            ctx, destination, indices, source, axis, &shape));
+        RUSH_TRY((widens ? scatter_widened : scatter_shaped)(ctx, destination, indices, source,
+                                                             axis, &shape));
     return RUSH_RECORD(ctx, scatter_add, RUSH_INPUTS(destination, source),
                        RUSH_OUTPUTS(destination), RUSH_SAVED(indices), RUSH_ARGUMENTS(axis));
 }

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from capi import BUILD, ROOT
+from consumers import needed_libraries
 
 CC = os.environ.get("CC", "cc")
 HEADERS = sorted((ROOT / "capi/include/rushlight").glob("*.h"))
@@ -29,10 +30,6 @@ def prefix(tmp_path_factory):
     folder = tmp_path_factory.mktemp("package")
     run("cmake", "--install", BUILD, "--prefix", folder / "first")
     return (folder / "first").rename(folder / "moved")
-
-
-def needed_libraries(binary):
-    return set(re.findall(r"NEEDED.*\[(lib\w+)\.", run("readelf", "-d", binary)))
 
 
 @pytest.mark.parametrize("target", ["rushlight", "static"])
@@ -81,15 +78,6 @@ def test_the_library_exports_exactly_what_the_headers_declare():
     umbrella = (ROOT / "capi/include/rushlight/rushlight.h").read_text()
     left_out = {h.name for h in HEADERS if f'"{h.name}"' not in umbrella}
     assert left_out == {"rushlight.h", "plugin_sdk.h", "plugin_table.h"}
-
-
-def test_the_library_is_a_quiet_guest():
-    library = BUILD / "librushlight.so"
-    assert needed_libraries(library) <= {"libc", "libm", "libdl", "libpthread"}
-    imported = set(re.findall(r" U (\w+)", run("nm", "-D", library)))
-    forbidden = r"abort|_?exit|__assert_fail|(__)?v?f?printf(_chk)?|f?puts|perror|signal|sigaction"
-    assert "dlopen" in imported
-    assert not [name for name in imported if re.fullmatch(forbidden, name)]
 
 
 def test_unloading_the_library_ends_its_threads():

@@ -30,6 +30,11 @@ def run(*command, **options):
     return done.stdout
 
 
+def needed_libraries(binary):
+    """Apart from the dynamic linker."""
+    return set(re.findall(r"NEEDED.*\[(?!ld-)([^.\]]+)", run("readelf", "-d", binary)))
+
+
 def tracked_files(*folders):
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", *folders]
     return [name for name in run(*listing).split("\0")[:-1] if (ROOT / name).exists()]

@@ -10,7 +10,16 @@ from numpy.testing import assert_array_equal
 
 from capi import Context, ffi, lib
 from checks import DEVICE, fails
-from gpu import ADD_SOURCE, Module, check_add, made_by, nvidia, run_alone, simulator_count
+from gpu import (
+    ADD_SOURCE,
+    Module,
+    add_images,
+    check_add,
+    made_by,
+    nvidia,
+    run_alone,
+    simulator_count,
+)
 
 SOURCE = (
     ADD_SOURCE
@@ -103,20 +112,8 @@ class TestKernels:
             ctx.cuda_compile(ADD_SOURCE, [], None)
 
     def test_images(self, ctx):
-        ordinal, major, minor = int(ctx.device[5:]), ctypes.c_int(), ctypes.c_int()
-        nvidia("cudaDeviceGetAttribute", ctypes.byref(major), 75, ordinal)
-        nvidia("cudaDeviceGetAttribute", ctypes.byref(minor), 76, ordinal)
-        program = made_by("nvrtcCreateProgram", ADD_SOURCE.encode(), None, 0, None, None)
-        option = ctypes.c_char_p(b"-arch=sm_%d%d" % (major.value, minor.value))
-        nvidia("nvrtcCompileProgram", program, 1, ctypes.byref(option))
-        images = {}
-        for kind in ("PTX", "CUBIN"):
-            size = ctypes.c_size_t()
-            nvidia(f"nvrtcGet{kind}Size", program, ctypes.byref(size))
-            images[kind] = ctypes.create_string_buffer(size.value)
-            nvidia(f"nvrtcGet{kind}", program, images[kind])
-        nvidia("nvrtcDestroyProgram", ctypes.byref(program))
-        for image in (images["CUBIN"].raw, images["PTX"].raw, images["PTX"].value):
+        cubin, ptx = add_images(ctx.device)
+        for image in (cubin, ptx, ptx.partition(b"\0")[0]):
             check_add(ctx, Module(ctx, image))
 
     def test_bad_images(self, ctx):

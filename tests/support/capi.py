@@ -103,7 +103,7 @@ class Tensor:
         return array
 
 
-def _convert(ctx, kind, value, alive):
+def convert(ctx, kind, value, alive):
     """`value` as an argument of C type `kind`. What it points to is appended to `alive`."""
     if value is None:
         return ffi.NULL
@@ -119,11 +119,11 @@ def _convert(ctx, kind, value, alive):
     if isinstance(value, str):
         pointer = ffi.new("char[]", value.encode())
     elif isinstance(value, list | tuple):
-        items = [_convert(ctx, kind.item, item, alive) for item in value]
+        items = [convert(ctx, kind.item, item, alive) for item in value]
         pointer = ffi.new(ffi.getctype(kind.item, "[]"), items)
     elif isinstance(value, dict):
         fields = dict(kind.item.fields)
-        given = {key: _convert(ctx, fields[key].type, item, alive) for key, item in value.items()}
+        given = {key: convert(ctx, fields[key].type, item, alive) for key, item in value.items()}
         size = {"size": ffi.sizeof(kind.item)} if "size" in fields else {}
         pointer = ffi.new(kind, size | given)
     elif kind.item.cname != "rush_scalar":
@@ -151,7 +151,7 @@ class Context:
         self.handle, self._alive = ffi.NULL, []
         reason, out = ffi.new("char[4096]"), ffi.new("rush_context **")
         options |= {"error": reason, "error_capacity": len(reason)}
-        given = _convert(self, ffi.typeof("rush_context_options *"), options, self._alive)
+        given = convert(self, ffi.typeof("rush_context_options *"), options, self._alive)
         self._alive.append(options)
         if code := lib.rush_context_new(device.encode(), given, out):
             raise RushError(code, text(reason))
@@ -173,7 +173,7 @@ class Context:
         arguments, alive = _with_counts(kinds, arguments), []
         result_kinds = kinds[len(arguments) :]
         assert all(kind == _TENSOR_RESULT for kind in result_kinds), "too few arguments"
-        given = [_convert(self, kinds[i], value, alive) for i, value in enumerate(arguments)]
+        given = [convert(self, kinds[i], value, alive) for i, value in enumerate(arguments)]
         # The slots start as garbage, to show that every one is written.
         slots = [
             ffi.new(_TENSOR_RESULT, ffi.cast("rush_tensor *", 1)) if wanted else ffi.NULL

@@ -14,6 +14,8 @@ DEVICE = os.environ.get("RUSHLIGHT_TEST_DEVICE", "cpu")
 SIMULATED = bool(os.environ.get("RUSHLIGHT_TEST_SIMULATED"))
 # "main" and "other" divide a suite's cases between two runs, by main_types().
 TYPES = os.environ.get("RUSHLIGHT_TEST_TYPES", "all")
+# Whether this is one of the runs that only `make test-all` makes.
+LONG = bool(os.environ.get("RUSHLIGHT_TEST_LONG"))
 
 INTEGER = [np.uint8, np.int32, np.int64]
 HALF = [np.float16, bfloat16]

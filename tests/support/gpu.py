@@ -88,6 +88,26 @@ def made_by(routine, *arguments):
 
 
 @functools.cache
+def add_images(device):
+    """ADD_SOURCE as a cubin and as PTX, compiled for a GPU without the library."""
+    ordinal, major, minor = int(device[5:]), ctypes.c_int(), ctypes.c_int()
+    nvidia("cudaDeviceGetAttribute", ctypes.byref(major), 75, ordinal)
+    nvidia("cudaDeviceGetAttribute", ctypes.byref(minor), 76, ordinal)
+    program = made_by("nvrtcCreateProgram", ADD_SOURCE.encode(), None, 0, None, None)
+    option = ctypes.c_char_p(b"-arch=sm_%d%d" % (major.value, minor.value))
+    nvidia("nvrtcCompileProgram", program, 1, ctypes.byref(option))
+    images = []
+    for kind in ("CUBIN", "PTX"):
+        size = ctypes.c_size_t()
+        nvidia(f"nvrtcGet{kind}Size", program, ctypes.byref(size))
+        image = ctypes.create_string_buffer(size.value)
+        nvidia(f"nvrtcGet{kind}", program, image)
+        images.append(image.raw)
+    nvidia("nvrtcDestroyProgram", ctypes.byref(program))
+    return images
+
+
+@functools.cache
 def _simulator():
     simulator = ctypes.CDLL(BUILD / "cudasim/libcudasim.so")
     simulator.cudasim_count.restype = ctypes.c_int64

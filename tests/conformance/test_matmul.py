@@ -7,7 +7,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from capi import Context, bfloat16, ffi, lib, text
+from capi import Context, bfloat16, ffi
 from checks import (
     COMPLEX,
     DEVICE,
@@ -201,7 +201,7 @@ THRESHOLDS = [
     (17, 16, 16), (32, 16, 16), (33, 16, 16),
     # The depth of a block, and reading b in place, streamed or packed.
     (7, 33, 256), (7, 33, 257), (12, 450, 70), (13, 450, 70), (1, 2100, 35),
-    # One row, by the row kernel or not, in whole passes or not; and complex rows as pairs of real ones.
+    # One row, by the row kernel or not; and complex rows as pairs of real ones.
     (1, 63, 70), (1, 64, 70), (1, 127, 9), (1, 128, 7), (1, 128, 8), (1, 515, 300), (1, 4200, 17),
     (2, 700, 70), (6, 1100, 35), (7, 700, 70),
     # Few rows, summed in c or in the stage.
@@ -240,7 +240,13 @@ def test_sizes_for_openblas(rng, monkeypatch, dtype, threads):
 @pytest.mark.parametrize("dtype", [np.int64, np.float32, np.complex64])
 def test_threads_do_not_change_the_result(rng, dtype):
     alone, shared = Context(threads=1), Context(threads=5)
-    cases = [(150, 200, 90, ()), (2500, 1, 300, ()), (1, 900, 600, ()), (5, 900, 200, ()), (3, 4, 40000, ())]
+    cases = [
+        (150, 200, 90, ()),
+        (2500, 1, 300, ()),
+        (1, 900, 600, ()),
+        (5, 900, 200, ()),
+        (3, 4, 40000, ()),
+    ]
     cases += [(8, 8, 8, (3, 500)), (5, 60, 50, (70,)), (130, 140, 150, (2,)), (2, 2, 30000, (3,))]
     for case in cases:
         a, b = (sample(rng, shape, dtype) for shape in shapes_of(*case)[:2])

@@ -180,7 +180,9 @@ static rush_status read_factor(rush_context *ctx, const rush_scalar *given, cons
                                rush_dtype dtype, rush_c128 *value, uint64_t *integer) {
     const bool is_integer = rush_dtype_in(dtype, RUSH_TYPES_INTEGER);
     *integer = 0;
-    if (!given || is_integer || given->imag != 0) {
+    if (!given)
+        return rush_fail(ctx, RUSH_ERR_ARGUMENT, "%s is NULL", name);
+    if (is_integer || given->imag != 0) {
         rush_element element;
         RUSH_TRY(rush_check_scalar(ctx, given, name, dtype, &element));
         if (is_integer) {

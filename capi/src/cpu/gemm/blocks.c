@@ -175,7 +175,7 @@ void rush_gemm_share_plan(const rush_gemm_plan *plan, const rush_product *p, cha
     if (others > 0 && rush_min64((turns - atomic_load(&progress->taken)) * band, p->m) <
                           others * LEAST_SHARED_ROWS)
         return;
-    rush_product block;
+    rush_product block = *p;
     block_of_b b = {0};
     for (int64_t turn, first = -bands; (turn = atomic_fetch_add(&progress->taken, 1)) < turns;) {
         if (turn >= first + bands) {

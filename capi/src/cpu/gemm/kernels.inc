@@ -298,10 +298,12 @@ static void NAME(gemm_tiles)(const rush_gemm_block *block, const char *a, const 
 }
 
 #if SIMD_LEVEL != SIMD_PLAIN
-/* Adds `rows` rows of b, each times its value of a, to `count` vectors of sums. */
+/* Adds `rows` rows of b from `top` on, each times its value of a, to `count` vectors of sums. */
 SIMD_INLINE void NAME(gemm_row_pass)(const rush_gemm_block *block, const char *a, const char *b,
-                                     VEC *sums, int64_t count, int rows) {
+                                     VEC *sums, int64_t count, int64_t top, int rows) {
     const int64_t b_row = block->b_stride;
+    a += top * block->a_column_stride;
+    b += top * b_row;
     VEC values[RUSH_GEMM_STREAMS];
     SIMD_UNROLL for (int64_t i = 0; i < rows; i++) {
         values[i] = vec_splat(*(const REAL *)(a + i * block->a_column_stride));
@@ -321,12 +323,9 @@ static SIMD_TARGET void NAME(gemm_row)(const rush_gemm_block *block, const char 
     memset(sums, 0, (size_t)count * sizeof *sums);
     int64_t i = 0;
     for (; i + RUSH_GEMM_STREAMS <= block->k; i += RUSH_GEMM_STREAMS)
-        NAME(gemm_row_pass)
-        (block, a + i * block->a_column_stride, b + i * block->b_stride, sums, count,
-         RUSH_GEMM_STREAMS);
+        NAME(gemm_row_pass)(block, a, b, sums, count, i, RUSH_GEMM_STREAMS);
     for (; i < block->k; i++)
-        NAME(gemm_row_pass)
-        (block, a + i * block->a_column_stride, b + i * block->b_stride, sums, count, 1);
+        NAME(gemm_row_pass)(block, a, b, sums, count, i, 1);
     const VEC alpha = vec_splat((REAL)block->alpha), beta = vec_splat((REAL)block->beta);
     const bool reads_c = block->beta != 0;
     for (int64_t j = 0; j < count; j++, c += SIMD_BYTES)

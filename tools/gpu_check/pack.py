@@ -63,7 +63,7 @@ def project_of(wheel: Path) -> str:
 def pack_wheels(folder: Path, target: Target) -> None:
     # PyTorch is a hundred times the pack's size, so it must be there.
     left_out = USUALLY_THERE - set(target.lacks) | {"torch"}
-    wanted = (ROOT / "tests/requirements.txt").read_text().split()
+    wanted = re.sub("#.*", "", (ROOT / "tests/requirements.txt").read_text()).split()
     wanted = [line for line in wanted if re.split("[<=>~]", line)[0] not in left_out]
     command = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:"]
     command += ["--disable-pip-version-check", f"--python-version={target.python}"]

@@ -277,6 +277,12 @@ def test_few_rows_by_a_matrix_too_large_for_the_caches(ctx, rng, k):
 
 
 @pytest.mark.cpu
+@pytest.mark.parametrize("k", [8191, 8192])
+def test_a_transposed_matrix_too_large_for_the_caches(ctx, rng, k):
+    check_gemm(ctx, rng, shapes_of(128, 140, k), np.float64, ("transposed", "dense", "dense"))
+
+
+@pytest.mark.cpu
 @pytest.mark.parametrize("layout", ["dense", "transposed"])
 def test_long_sums_do_not_drift(ctx, layout):
     # Equal terms round the same way every time, which is the worst case for a running sum.

@@ -8,7 +8,7 @@
 /* When b is read in place, the processor can prefetch only so many of its rows at once. From this
  * size on it is not in the caches, and even fewer are best. */
 #define STREAMED_DEPTH 32
-#define FAR_B_BYTES (8.0 * (1 << 20))
+#define FAR_BYTES (8.0 * (1 << 20))
 /* The row kernel needs this many tiles' columns to hide the start of its loops. */
 #define LEAST_ROW_TILES 8
 #define MOST_SPLIT_ROWS (RUSH_GEMM_ROW_GRAIN / 2)
@@ -90,14 +90,26 @@ static int64_t rows_within(int64_t rows, int64_t row_bytes, int64_t bytes) {
 static int64_t streamed_depth(const rush_product *p, const rush_gemm_plan *plan) {
     const double b_bytes = (double)p->k * (double)p->n * (double)rush_element_size(p->dtype);
     /* With next to no sums to load and store again, fewer streams pay sooner. */
-    if (b_bytes < FAR_B_BYTES)
-        return p->m << plan->split_a <= 2 && b_bytes >= FAR_B_BYTES / 4 ? STREAMED_DEPTH / 2
-                                                                        : STREAMED_DEPTH;
+    if (b_bytes < FAR_BYTES)
+        return p->m << plan->split_a <= 2 && b_bytes >= FAR_BYTES / 4 ? STREAMED_DEPTH / 2
+                                                                      : STREAMED_DEPTH;
     /* For accuracy, no more blocks than a full tile has terms should be added one after another. */
     const int64_t terms =
         p->m * p->n <= RUSH_GEMM_MOST_SLICED_ELEMENTS ? p->k / RUSH_GEMM_MOST_SLICES : p->k;
     return rush_min64(rush_round_up(rush_max64(terms / TILE_DEPTH, RUSH_GEMM_STREAMS), 4),
                       STREAMED_DEPTH);
+}
+
+/* The terms in a block otherwise. An a that is packed is packed again for each block across b. So
+ * if it comes from far and c stays near, blocks are half as deep and twice as wide, where that is
+ * no less accurate. */
+static int64_t tile_depth(const rush_product *p, const rush_gemm_plan *plan, int64_t b_budget) {
+    const int64_t size = rush_element_size(p->dtype);
+    const int64_t depth = TILE_DEPTH >> rush_dtype_is_complex(p->dtype);
+    const bool halves = plan->pack_a && p->m * p->n <= 2 * b_budget / size &&
+                        p->n > b_budget / (TILE_DEPTH * size) && p->k <= depth * TILE_DEPTH / 2 &&
+                        (double)p->m * (double)(p->k * size) >= FAR_BYTES;
+    return halves ? depth / 2 : depth;
 }
 
 static void choose_blocks(const rush_product *p, rush_gemm_plan *plan) {
@@ -118,8 +130,9 @@ static void choose_blocks(const rush_product *p, rush_gemm_plan *plan) {
             !plan->pack_b && !plan->one_row && !is_compact(p->k, p->b.row_stride, size);
         /* Threads that went over neighbouring parts of c so often would fight for cache lines. */
         plan->staged |= streamed && p->m > 1 && p->k >= TILE_DEPTH;
-        plan->depth = even_block(p->k, streamed ? streamed_depth(p, plan) : TILE_DEPTH / parts,
-                                 plan->one_row ? RUSH_GEMM_STREAMS : 4);
+        plan->depth =
+            even_block(p->k, streamed ? streamed_depth(p, plan) : tile_depth(p, plan, b_budget),
+                       plan->one_row ? RUSH_GEMM_STREAMS : 4);
         const int64_t row_bytes =
             plan->one_row ? RUSH_GEMM_ROW_BYTES
                           : rush_min64(b_budget / (plan->depth * parts), MOST_BLOCK_ROW_BYTES);

@@ -32,7 +32,8 @@ SIZE_PAIRS += [(-1, -1), (-4, -4), (-1, 0), (2**63 - 1, 2**63 - 1)]
 def numbers_for(kind):
     if kind.kind != "primitive":
         return []
-    return {"double": REALS, "int32_t": INT32, "int64_t": INT64}.get(kind.cname, [0, 1, 2**64 - 1])
+    unsigned = [0, 1, 256 ** ffi.sizeof(kind) - 1]
+    return {"double": REALS, "int32_t": INT32, "int64_t": INT64}.get(kind.cname, unsigned)
 
 
 def odd_tensors(ctx, t):

@@ -228,6 +228,7 @@ SAMPLES = {
     "irfftn": {"t": SPECTRUM},
     "svd_top_k": [{}, {"a": numbers(60, 1) * numbers(1, 50) + np.eye(60, 50, dtype="f4"), "k": 1}],
     "svd_accumulator_add": [{}, {"block": numbers(300, 4)}],
+    "gemm": [{}, dict.fromkeys("abc", numbers(40, 40).astype(np.float16))],
     "conv2d": {"weight": numbers(4, 2, 3, 3)},
     "layer_norm": {"axis_count": 1, "weight": VECTOR},
     "batch_norm": {"weight": VECTOR},

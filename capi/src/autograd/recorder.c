@@ -205,7 +205,10 @@ static rush_status finish_call(rush_context *ctx, rush_status status, int result
         return status;
     tape->depth = ctx->call_depth;
     if (rush_is_recording(ctx)) {
-        /* A call that failed may have written all the same. */
+        /* A call that failed may have written all the same, or have recorded a write that it never
+         * made. */
+        if (status != RUSH_OK && tape->recorded && call_writes(tape))
+            tape->recorded->obstacle = RUSH_OBSTACLE_WRITE;
         tape->broken |= mark_writes(ctx) != RUSH_OK;
         if (status == RUSH_OK)
             status = excuse_writer(tape, mark_results(ctx, result_count, results));

@@ -8,7 +8,9 @@ SIMD_INLINE VEC row_times_i(VEC v) {
 /* factor * v + sum. */
 SIMD_INLINE VEC row_fma(SCALAR factor, VEC v, VEC sum) {
     sum = vec_fma(vec_splat(scalar_re(factor)), v, sum);
+#if IS_COMPLEX
     /* The signs go with the factor, which a loop has only one of. */
-    const VEC im = row_times_i(vec_splat(scalar_im(factor)));
-    return IS_COMPLEX ? vec_fma(im, vec_swap_pairs(v), sum) : sum;
+    sum = vec_fma(row_times_i(vec_splat(scalar_im(factor))), vec_swap_pairs(v), sum);
+#endif
+    return sum;
 }

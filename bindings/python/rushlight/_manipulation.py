@@ -176,7 +176,9 @@ def pad(
 ) -> Tensor:
     """Lengthens each axis by one width, by (before, after), or by such a pair of its own."""
     entries: list[Any] = list(pad_width) if isinstance(pad_width, Sequence) else [pad_width]
-    pairs: list[Any] = entries if all(isinstance(entry, Sequence) for entry in entries) else [entries]
+    pairs: list[Any] = (
+        entries if all(isinstance(entry, Sequence) for entry in entries) else [entries]
+    )
     sides = [as_tuple(pair) for pair in pairs]
     # PyTorch's flat list, which starts from the last axis, must not pass.
     if len(sides) not in (1, x.ndim) or any(len(pair) not in (1, 2) for pair in sides):

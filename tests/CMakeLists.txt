@@ -68,6 +68,18 @@ rushlight_pytest(limits.brief limits "PYTEST_ADDOPTS=-k 'not at_scale'")
 rushlight_pytest(limits.long limits "PYTEST_ADDOPTS=-k at_scale")
 rushlight_long(limits.long)
 
+# These make their own builds. Here their sources are only compiled, for the warnings and the linter.
+add_library(sanitizer_aids OBJECT sanitizers/planted.c sanitizers/spread.c sanitizers/plain_runner/runner.c)
+target_include_directories(sanitizer_aids PRIVATE ../capi/include ../capi/src)
+target_compile_definitions(sanitizer_aids PRIVATE _GNU_SOURCE)
+rushlight_pytest(sanitizers.address sanitizers/test_address.py)
+rushlight_pytest(sanitizers.thread sanitizers/test_thread.py)
+rushlight_long(sanitizers.address sanitizers.thread)
+if(RUSHLIGHT_CUDA_SIM)
+  # So that it finds its kernels in the cache.
+  set_tests_properties(sanitizers.address PROPERTIES DEPENDS conformance.simulator)
+endif()
+
 add_test(NAME unit.cpu COMMAND unit_tests)
 # Here OpenBLAS has threads, but they sleep as soon as they are idle.
 rushlight_pytest(conformance.cpu conformance OPENBLAS_NUM_THREADS=2 OPENBLAS_THREAD_TIMEOUT=4)

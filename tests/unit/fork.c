@@ -6,7 +6,7 @@
 
 #ifdef __linux__
 /* Large enough that OpenBLAS takes the factorization, and shares it among its threads. */
-enum { BLAS_SIDE = 1024, CHILD_SECONDS = 120 };
+enum { BLAS_SIDE = 1600, CHILD_SECONDS = 120 };
 
 typedef struct workload {
     bool (*is_right)(rush_context *, const rush_tensor *);
@@ -96,7 +96,7 @@ Test(fork, parent_and_child_go_on_with_openblas, .timeout = 300) {
         for (int column = 0; column < BLAS_SIDE; column++)
             values[row * BLAS_SIDE + column] = (float)(row < column ? row : column) + 1;
     /* With one thread of ours, a child's second shows that it has used OpenBLAS. */
-    fork_at_rest_and_at_work(&(workload){factors_rightly, a, 1, .process_threads = 2}, 8);
+    fork_at_rest_and_at_work(&(workload){factors_rightly, a, 1, .process_threads = 2}, 6);
     rush_tensor_release(a);
     close_empty(ctx);
 }

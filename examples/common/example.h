@@ -5,7 +5,12 @@
 #include <rushlight/rushlight.h>
 
 /* Prints the message to standard error, releases the context, and exits with a failure. */
-_Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#if defined(__MINGW32__) && !defined(__clang__)
+__attribute__((format(gnu_printf, 1, 2)))
+#else
+__attribute__((format(printf, 1, 2)))
+#endif
+_Noreturn void fail(const char *format, ...);
 
 /* A context on `device`, with a scope open. Prints which device it is. */
 rush_context *open_context(const char *device);

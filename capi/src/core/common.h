@@ -54,4 +54,10 @@ static inline int64_t rush_round_up(int64_t a, int64_t b) {
 #error "On 32-bit x86, compile Rushlight with -msse2 -mfpmath=sse"
 #endif
 
+/* Unlike gcc, clang fuses a * b + c even in C11 mode, which would make the values of a seeded
+ * generator depend on the compiler and the processor. */
+#ifdef __clang__
+#pragma STDC FP_CONTRACT OFF
+#endif
+
 #endif

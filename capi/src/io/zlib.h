@@ -22,7 +22,8 @@ typedef struct rush_zlib_stream {
     int data_type;
     unsigned long adler, reserved;
 
-    bool compressing;
+    /* Past the padding that a z_stream ends in where `long` is narrow. */
+    _Alignas(void *) bool compressing;
     /* Whether the stream's last block is done. */
     bool ended;
     /* For the compressed side. */

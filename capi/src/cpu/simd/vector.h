@@ -41,6 +41,8 @@ __asm__(SWAP_MOVE("vmovaps", "vmovups") SWAP_MOVE("vmovapd", "vmovupd")
             SWAP_MOVE("vmovdqa", "vmovdqu") SWAP_MOVE("vmovdqa32", "vmovdqu32")
                 SWAP_MOVE("vmovdqa64", "vmovdqu64"));
 #undef SWAP_MOVE
+/* There wide vectors are returned in memory at every level, so no level changes the convention. */
+#pragma GCC diagnostic ignored "-Wpsabi"
 #endif
 
 #define SIMD_PLAIN 0

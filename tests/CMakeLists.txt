@@ -225,6 +225,8 @@ if(RUSHLIGHT_CUDA_SIM)
   rushlight_pytest(docs.simulator docs/test_blocks.py::test_simulator ${on_simulator})
 endif()
 
+add_subdirectory(platforms)
+
 # CTest starts the costliest first, so that short tests fill the end. These are rough seconds.
 set_tests_properties(rust.cpu PROPERTIES COST 100)
 set_tests_properties(conformance.cpu go.cpu PROPERTIES COST 60)

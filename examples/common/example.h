@@ -4,13 +4,15 @@
 
 #include <rushlight/rushlight.h>
 
-/* Prints the message to standard error, releases the context, and exits with a failure. */
+/* To MinGW's gcc, plain `printf` means Microsoft's old dialect. */
 #if defined(__MINGW32__) && !defined(__clang__)
-__attribute__((format(gnu_printf, 1, 2)))
+#define PRINTF_DIALECT gnu_printf
 #else
-__attribute__((format(printf, 1, 2)))
+#define PRINTF_DIALECT printf
 #endif
-_Noreturn void fail(const char *format, ...);
+
+/* Prints the message to standard error, releases the context, and exits with a failure. */
+_Noreturn void fail(const char *format, ...) __attribute__((format(PRINTF_DIALECT, 1, 2)));
 
 /* A context on `device`, with a scope open. Prints which device it is. */
 rush_context *open_context(const char *device);

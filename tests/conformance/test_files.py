@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import resource
 import struct
 import subprocess
 import sys
@@ -152,6 +151,8 @@ def test_prefix_and_unsupported_arrays(ctx):
 
 
 def test_a_failed_save_leaves_the_old_file(ctx, tmp_path):
+    import resource  # Windows has none, and runs the other tests.
+
     path, link = tmp_path / "old.npy", tmp_path / "link.npy"
     path.write_bytes(b"old")
     path.chmod(0o640)

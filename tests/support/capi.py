@@ -44,7 +44,7 @@ def _declarations():
 
 ffi = cffi.FFI()
 ffi.cdef(_declarations())
-lib = ffi.dlopen(str(BUILD / "librushlight.so"))
+lib = ffi.dlopen(str(BUILD / ("rushlight.dll" if os.name == "nt" else "librushlight.so")))
 
 bfloat16 = ml_dtypes.bfloat16
 DTYPES = {

@@ -1,0 +1,15 @@
+# KITS is the folder that tools/platform-kits fills.
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES KITS)
+set(CMAKE_SYSTEM_NAME Darwin)
+set(CMAKE_SYSTEM_PROCESSOR arm64)
+set(CMAKE_SYSTEM_VERSION 20)
+set(CMAKE_C_COMPILER ${KITS}/zig/ziglang/zig cc -target aarch64-macos.11.0)
+# zig has a cache of its own, and describes the code for a debugger unless told not to.
+set(CMAKE_C_COMPILER_LAUNCHER "")
+set(CMAKE_C_FLAGS_INIT -g0)
+find_program(CMAKE_AR llvm-ar REQUIRED)
+find_program(CMAKE_RANLIB llvm-ranlib REQUIRED)
+execute_process(COMMAND llvm-config --bindir OUTPUT_VARIABLE llvm OUTPUT_STRIP_TRAILING_WHITESPACE)
+set(CMAKE_INSTALL_NAME_TOOL ${llvm}/llvm-install-name-tool CACHE FILEPATH "")
+set(CMAKE_FIND_ROOT_PATH ${KITS}/zig)
+include(${CMAKE_CURRENT_LIST_DIR}/foreign.cmake)

@@ -24,7 +24,8 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND NOT MSVC)
   include(CheckSymbolExists)
   check_symbol_exists(__i386__ stddef.h RUSHLIGHT_I386)
   if(RUSHLIGHT_I386)
-    list(APPEND library_flags -msse2 -mfpmath=sse)
+    # gcc would also note, in every file, that it once aligned 64-bit atomics differently.
+    list(APPEND library_flags -msse2 -mfpmath=sse -Wno-psabi)
   endif()
 endif()
 

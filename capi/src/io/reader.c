@@ -91,8 +91,8 @@ rush_status rush_reader_unsupported(rush_reader *reader, const char *name, const
 
 rush_status rush_reader_check_shape(rush_reader *reader, const char *name, const rush_shape *shape,
                                     int64_t element_bytes, int64_t bytes) {
-    ptrdiff_t reach = (ptrdiff_t)element_bytes;
-    int64_t needed = element_bytes;
+    /* In 64 bits, so that a 32-bit program can load the rest of a file with one huge tensor. */
+    int64_t reach = element_bytes, needed = element_bytes;
     for (int32_t axis = 0; axis < shape->rank; axis++) {
         const int64_t size = shape->sizes[axis];
         if (size < 0 || __builtin_mul_overflow(reach, rush_max64(size, 1), &reach))

@@ -112,6 +112,33 @@ __asm__(SWAP_MOVE("vmovaps", "vmovups") SWAP_MOVE("vmovapd", "vmovupd")
 #define vec_swap_pairs REAL_NAME(rush_vec_swap_pairs)
 #define vec_sum REAL_NAME(rush_vec_sum)
 
+/* MinGW's own sin, cos and tan use the x87 unit, which is wrong for large angles. Those of the
+ * system's C library are right, and can be reached through its import table. */
+#if defined(__MINGW64__) && defined(__x86_64__)
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's names */
+extern double (*__imp_sin)(double), (*__imp_cos)(double), (*__imp_tan)(double);
+#define IMPORTED_sin , __imp_sin
+#define IMPORTED_cos , __imp_cos
+#define IMPORTED_tan , __imp_tan
+#define IMPORTED_sinf , rush_imported_sinf
+#define IMPORTED_cosf , rush_imported_cosf
+#define IMPORTED_tanf , rush_imported_tanf
+#define IN_SINGLE_PRECISION(function)                                                              \
+    static inline float rush_imported_##function##f(float x) {                                     \
+        return (float)__imp_##function(x);                                                         \
+    }
+IN_SINGLE_PRECISION(sin)
+IN_SINGLE_PRECISION(cos)
+IN_SINGLE_PRECISION(tan)
+#define SECOND_OF(first, second, ...) second
+#define IMPORTED_OR(imported, own) SECOND_OF(imported, own, )
+#undef REAL_MATH
+#define REAL_MATH(function)                                                                        \
+    _Generic((REAL)0, float                                                                        \
+             : IMPORTED_OR(IMPORTED_##function##f, function##f), default                           \
+             : IMPORTED_OR(IMPORTED_##function, function))
+#endif
+
 #define RUSH_TEMPLATE "cpu/simd/vector.inc"
 #define RUSH_TEMPLATE_TYPES (RUSH_TYPES_INTEGER | RUSH_TYPES_F32_F64)
 #include "cpu/simd/instantiate.h"

@@ -200,11 +200,11 @@ def test_norms_stay_in_range(ctx, dtype, order):
     limits = np.finfo(dtype)
     for length in [5, 140_000] if order == 2 or dtype is np.float64 else [5]:
         values = np.linspace(1, 2, length).astype(dtype)
+        # Not NumPy's norm, which is only as accurate as this processor's BLAS.
+        expected = np.sum(values.astype(float) ** order) ** (1 / order)
         for scale in [2.0 ** (limits.maxexp - 12), 2.0 ** (limits.minexp + 12)]:
             found = ctx.vector_norm(values * dtype(scale), [0], 0, order).numpy()
-            assert_allclose(
-                found / scale, np.linalg.norm(values.astype(float), order), 9 * limits.eps
-            )
+            assert_allclose(found / scale, expected, 9 * limits.eps)
 
 
 def test_norm_of_a_small_order(ctx):

@@ -6,9 +6,10 @@ import ctypes
 import os
 import shutil
 
+import mpmath
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from capi import BUILD, Context, ffi, lib
 from checks import fails
@@ -95,3 +96,13 @@ def test_a_host_may_unload_the_library_while_its_threads_live(tmp_path, monkeypa
         library.rush_context_release(ctx)
         _ctypes.FreeLibrary(library._handle)
     assert ctypes.windll.kernel32.GetModuleHandleW("copy.dll"), "its threads lost their code"
+
+
+@pytest.mark.parametrize("dtype", ["f", "d"])
+def test_large_angles(ctx, dtype):
+    angles = np.array([3e9, 1e25, 3e38], dtype)
+    for name in "sin", "cos":
+        expected = [float(getattr(mpmath, name)(float(angle))) for angle in angles]
+        assert_allclose(getattr(ctx, name)(angles).numpy(), expected, 4 * np.finfo(dtype).eps)
+    turns = [complex(mpmath.expj(float(angle))) for angle in angles]
+    assert_allclose(ctx.exp(1j * angles).numpy(), turns, 4 * np.finfo(dtype).eps)

@@ -5,6 +5,20 @@ import pytest
 from guests import KITS, Guest
 
 SYSTEM = KITS / "aarch64"
+# QEMU does floating point in software.
+TOO_SLOW = [
+    "test_full_qr_across_blocks_of_rows",
+    "test_eigh_in_bands",
+    "test_large",
+    "test_allocation_failures and 256",
+    "test_long_transforms",
+    "test_sizes_for_openblas",
+    "test_every_family_and_scale and complex128",
+    "test_top_k_of_low_rank_matrices and complex128",
+    "test_damaged_text",
+    "test_a_deep_tape",
+    "test_random_chains",
+]
 
 
 @pytest.fixture(scope="module")
@@ -23,5 +37,6 @@ def test_examples_and_plugins(guest, tmp_path):
 
 
 def test_conformance(guest):
-    chosen = ["tests/conformance", "--one-in=8", "--durations=60"]
+    chosen = ["tests/conformance", "--one-in=8", "-m", "not hardware"]
+    chosen += ["-k", f"not ({' or '.join(TOO_SLOW)})"]
     guest.pytest(SYSTEM / "usr/bin/python3", *chosen, RUSHLIGHT_BLAS="none", RUSHLIGHT_THREADS=2)

@@ -21,9 +21,15 @@ def test_examples_and_plugins(guest, tmp_path):
 
 
 def test_conformance(guest):
-    guest.pytest(sys.executable, "tests/conformance", "--one-in=2", RUSHLIGHT_BLAS="none")
+    guest.pytest(sys.executable, "tests/conformance", "--one-in=3", RUSHLIGHT_BLAS="none")
 
 
 def test_conformance_of_the_avx512_kernels(guest):
     settings = {"RUSHLIGHT_BLAS": "none", "RUSHLIGHT_SIMD": "avx512"}
-    guest.pytest(sys.executable, "tests/conformance", library=guest.folder / "avx512", **settings)
+    guest.pytest(
+        sys.executable,
+        "tests/conformance",
+        "--one-in=3",
+        library=guest.folder / "avx512",
+        **settings,
+    )

@@ -7,7 +7,7 @@ from guests import Guest
 
 @pytest.fixture(scope="module")
 def guest():
-    return Guest("i686", "WITH_LUA=ON")
+    return Guest("i686", "WITH_LUA=ON", environment={"RUSHLIGHT_ZLIB": "/usr/lib32/libz.so.1"})
 
 
 def test_unit_tests_and_sizes_past_the_address_space(guest, tmp_path):

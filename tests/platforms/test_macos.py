@@ -24,7 +24,8 @@ def libraries(path):
 
 def exports(path):
     trie = output("llvm-objdump", "--macho", "--exports-trie", path)
-    return set(re.findall(r"^0x\w+ +_(\w+)", trie, re.M))
+    # Not the weak definitions of zig's own run-time library, nor the image's header.
+    return set(re.findall(r"^0x\w+ +_([a-z]\w*) *$", trie, re.M))
 
 
 def test_the_library(guest, tmp_path):
@@ -55,5 +56,6 @@ def test_programs(guest):
 def test_modules(guest, module, entry):
     path = guest.product / module
     assert {name for name in libraries(path) if not name.endswith(path.name)} == {SYSTEM}
-    assert exports(path) == {entry}
+    # zig's linker cannot hide the public functions that the Lua module holds.
+    assert exports(path) - (public_functions() if "lua" in module else set()) == {entry}
     assert "_rush_" not in output("llvm-nm", "--undefined-only", path)

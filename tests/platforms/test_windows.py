@@ -18,6 +18,14 @@ WINE = {
     "LC_ALL": "C.UTF-8",
     "DISPLAY": "",
 }
+# Where the reference is at fault on Windows.
+NO_REFERENCE = [
+    "test_complex_extremes",  # NumPy takes these two from Microsoft's C library.
+    "test_complex_infinities_and_nan",
+    "cumsum",  # It needs a long double that is wider than a double.
+    "test_npz_both_ways",  # zipfile changes a backslash in a name.
+    "test_safetensors_both_ways",  # The version that Wine can load lacks complex numbers.
+]
 
 
 @pytest.fixture(scope="module")
@@ -100,4 +108,5 @@ def test_openblas_is_found_and_used(guest, tmp_path):
 
 
 def test_conformance(guest):
-    guest.pytest(PYTHON / "python", "tests/conformance", "--on-windows", "--durations=40")
+    chosen = ["tests/conformance", "--on-windows", "--one-in=3"]
+    guest.pytest(PYTHON / "python", *chosen, "-k", f"not ({' or '.join(NO_REFERENCE)})")

@@ -21,7 +21,10 @@ def pytest_collection_modifyitems(config, items):
         cases.setdefault(item.function, []).append(item)
     for function, its_cases in cases.items():
         if not re.search(unfit, inspect.getsource(function)):
-            its_cases.sort(key=lambda item: zlib.crc32(item.name.encode()))
-            kept.update(its_cases[:: config.option.one_in])
+            # By name, so that a new case does not change which of the others run.
+            draws = {item: zlib.crc32(item.name.encode()) for item in its_cases}
+            kept.update(item for item in draws if draws[item] % config.option.one_in == 0)
+            if kept.isdisjoint(draws):
+                kept.add(min(draws, key=draws.get))
     config.hook.pytest_deselected(items=[item for item in items if item not in kept])
     items[:] = [item for item in items if item in kept]

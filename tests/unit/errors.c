@@ -82,8 +82,10 @@ Test(errors, sizes_that_overflow) {
 }
 
 Test(errors, exhausted_memory) {
-    REFUSED(rush_zeros(ctx, RUSH_U8, SHAPE(PTRDIFF_MAX / 2), &out), RUSH_ERR_NO_MEMORY,
-            "out of memory");
+    /* A 32-bit program can have that much. */
+    if (sizeof(void *) > 4)
+        REFUSED(rush_zeros(ctx, RUSH_U8, SHAPE(PTRDIFF_MAX / 2), &out), RUSH_ERR_NO_MEMORY,
+                "out of memory");
     REFUSED(rush_zeros(ctx, RUSH_U8, SHAPE(PTRDIFF_MAX), &out), RUSH_ERR_NO_MEMORY,
             "out of memory");
     check_still_usable();

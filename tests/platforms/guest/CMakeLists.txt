@@ -4,6 +4,12 @@ project(Guest LANGUAGES C)
 get_filename_component(root ../../.. ABSOLUTE)
 set(LUA ${KITS}/lua/src)
 set(RUSHLIGHT_LUA_INCLUDE ${LUA} CACHE PATH "")
+if(APPLE)
+  # zig cannot link a bundle. dlopen takes a dynamic library just as well.
+  set(CMAKE_SHARED_MODULE_CREATE_C_FLAGS -dynamiclib)
+  # CMake learns of @rpath from the version of the Mac that it runs on.
+  set(CMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG -Wl,-rpath,)
+endif()
 add_subdirectory(${root} rushlight)
 set(CMAKE_C_STANDARD 11)
 
@@ -23,6 +29,9 @@ endif()
 add_executable(internal_tests runner.c folders.c)
 target_include_directories(internal_tests PRIVATE . ${root}/capi/src)
 target_link_libraries(internal_tests PRIVATE Rushlight::static)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "i686")
+  target_compile_options(internal_tests PRIVATE -msse2 -mfpmath=sse)
+endif()
 
 # The program and plugin of the first release, with its headers.
 set(release ${root}/tests/abi/releases/1.0.0)

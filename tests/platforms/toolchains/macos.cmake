@@ -2,7 +2,7 @@
 list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES KITS)
 set(CMAKE_SYSTEM_NAME Darwin)
 set(CMAKE_SYSTEM_PROCESSOR arm64)
-set(CMAKE_SYSTEM_VERSION 20)
+set(CMAKE_SYSTEM_VERSION 20.0.0)
 set(CMAKE_C_COMPILER ${KITS}/zig/ziglang/zig cc -target aarch64-macos.11.0)
 # zig has a cache of its own, and describes the code for a debugger unless told not to.
 set(CMAKE_C_COMPILER_LAUNCHER "")

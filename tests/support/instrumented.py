@@ -9,8 +9,9 @@ from capi import BUILD, ROOT
 from consumers import attempt, run
 
 OPTIONS = {
-    # A report of leaks leaves the exit status alone, since Python has its own: see `reports`.
-    "ASAN_OPTIONS": "detect_leaks=1:exitcode=0:abort_on_error=1:malloc_context_size=4:"
+    # Python has leaks of its own: see `reports`. So leaks leave the exit status alone, and an
+    # allocation keeps only its caller, since each distinct stack takes long to print.
+    "ASAN_OPTIONS": "detect_leaks=1:exitcode=0:abort_on_error=1:malloc_context_size=2:"
     "allocator_may_return_null=1:verify_asan_link_order=0",
     "UBSAN_OPTIONS": "print_stacktrace=1",
     "TSAN_OPTIONS": "halt_on_error=1:atexit_sleep_ms=0",

@@ -22,3 +22,20 @@ int sequence_loop(int64_t repeats, void *const *arguments) {
     }
     return 0;
 }
+
+/* One call that makes tensors, and their release. Arguments: the function, six of its arguments
+ * (a seventh is NULL), and the number and the array of the results, into which some point. */
+int releasing_loop(int64_t repeats, void *const *arguments) {
+    rush_status (*function)(SIX_POINTERS, void *);
+    memcpy(&function, arguments, sizeof function);
+    const int64_t count = integer_argument(arguments[7]);
+    rush_tensor **results = arguments[8];
+    for (int64_t i = 0; i < repeats; i++) {
+        const rush_status status = function(SIX(arguments + 1), NULL);
+        if (status != RUSH_OK)
+            return status;
+        for (int64_t k = 0; k < count; k++)
+            rush_tensor_release(results[k]);
+    }
+    return 0;
+}

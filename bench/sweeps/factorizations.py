@@ -7,7 +7,7 @@ import numpy as np
 
 import lapack
 from capi import ffi, lib
-from harness import CLIFF, Bench, Case, Row, sequence
+from harness import CLIFF, Bench, Case, Row, compiled
 from matrices import adjoint, matrix
 from rows import factorizations, svd
 from rows.gemm import BLAS_LETTERS, TYPES
@@ -43,14 +43,15 @@ def factor(name: str, type_name: str, shape: tuple[int, int], kind: str, bench: 
     inputs = make_inputs(bench, name, TYPES[type_name], m, n, kind)
     ctx = bench.ctx
     given = [ctx.transpose(x.T, 0, 1) if kind == "transposed" else ctx.tensor(x) for x in inputs]
-    results = [ffi.new("rush_tensor **") for _ in range(count)]
-    begin, call, end = (ffi.addressof(lib, f"rush_{x}") for x in ["scope_begin", name, "scope_end"])
+    results = ffi.new("rush_tensor *[]", count)
+    arguments = [ctx, *given, 0, *(results + i for i in range(count)), 0, 0][:6]
 
     def found() -> list[np.ndarray]:
         run = getattr(ctx, name)
         return [t.numpy() for t in run(*given, option, want=[True] * count + [False])[:count]]
 
-    ours = sequence([[begin, ctx], [call, ctx, *given, 0, *results], [end, ctx]], found)
+    call = ffi.addressof(lib, f"rush_{name}")
+    ours = compiled("releasing_loop", call, *arguments, count, results, result=found)
     peer = partial(getattr(lapack, name), bench, *inputs)
     return Case(ours, {"OpenBLAS": peer}, partial(check, *inputs))
 

@@ -20,8 +20,8 @@ typedef struct rush_context_options {
     size_t size;
     /** The most bytes, live and cached together, to hold on the device. 0: no limit. */
     size_t memory_limit;
-    /** The source of all host memory of the context and its tensors. Give both functions or
-     * neither. They may run on any thread, until the context and its last tensor are released. */
+    /** The source of the context's and its tensors' host memory, though not of CUDA modules'. Give
+     * both or neither. They may run on any thread, until the context and its tensors are gone. */
     rush_allocate_fn allocate;
     rush_deallocate_fn deallocate;
     void *allocator_user;

@@ -5,7 +5,7 @@
  * - It returns RUSH_OK or an error. After an error, rush_context_error() names the cause, nothing
  *   has leaked, and the context can be used again. With a NULL context there is only the status.
  * - Arguments are borrowed. A `rush_tensor **` is a pure output: on success the caller (or the open
- *   scope) owns one reference, and on failure it is NULL. It must not point into an input array.
+ *   scope) owns one reference, and on failure it is NULL. No two outputs may be one variable.
  * - A result is a new, dense, row-major tensor. Functions that return a view, or that write into an
  *   existing tensor, say so. A write behaves as if all inputs were read first.
  * - Tensors must be on the context's device. Nothing is transferred or converted silently.

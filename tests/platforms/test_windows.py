@@ -99,7 +99,7 @@ def test_what_only_windows_has(guest):
 
 def test_openblas_is_found_and_used(guest, tmp_path):
     dll = next((PYTHON / "Lib/site-packages/scipy.libs").glob("libscipy_openblas*.dll"))
-    assert "BLAS: OpenBLAS" in guest.run("rushlight/rushlight-info", RUSHLIGHT_BLAS=dll)
+    assert f"BLAS: {dll}" in guest.run("rushlight/rushlight-info", RUSHLIGHT_BLAS=dll)
     assert "Library/bin/openblas.dll" in guest.run(
         "rushlight/rushlight-info", CONDA_PREFIX=tmp_path
     )

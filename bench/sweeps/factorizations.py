@@ -64,8 +64,8 @@ def row(name: str, type_name: str, shape: tuple[int, int], kind: str = "") -> Ro
 SIDES = [2, 4, 5, 9, 16, 17, 33, 100, 255, 257, 600]
 SHAPES = {name: [(n, n) for n in SIDES] for name in OPERATIONS}
 SHAPES["svd"] += [(1, 5000), (5000, 1), (60, 3), (3000, 4), (3000, 5), (300, 150), (40, 3000)]
-SHAPES["qr"] += [(5000, 1), (60, 3), (3000, 5), (300, 150), (3000, 40)]
-SHAPES["cholesky"] += [(n, n) for n in [81, 129, 288]]
+SHAPES["qr"] += [(5000, 1), (200000, 1), (60, 3), (100000, 3), (3000, 5), (300, 150), (3000, 40)]
+SHAPES["cholesky"] += [(n, n) for n in [81, 127, 129, 159, 160, 223, 224]]
 SHAPES["solve"] += [(n, 1) for n in [*SIDES, 320]] + [(8, 3000)]
 
 ROWS = [

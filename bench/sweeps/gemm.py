@@ -38,7 +38,7 @@ def row(name: str, sizes: tuple[int, ...], layout: str, subnormal: bool = False)
     return Row(title, partial(product, name, sizes, layout, scale), CLIFF)
 
 
-SQUARES = [(n, n, n) for n in [1, 7, 33, 64, 65, 97, 161, 333, 511, 513]]
+SQUARES = [(n, n, n) for n in [1, 7, 16, 17, 33, 64, 65, 97, 161, 333, 511, 513]]
 THIN = [(1, 1, 100000), (1, 999, 999), (999, 1, 999), (999, 999, 1), (3, 3, 100000)]
 THIN += [(5, 1500, 1500), (1500, 5, 1500), (1500, 1500, 5), (127, 1100, 1100), (4000, 17, 17)]
 THIN += [(128, 128, 8000), (129, 129, 8000), (64, 500, 800)]

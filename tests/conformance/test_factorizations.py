@@ -65,6 +65,13 @@ def test_qr_where_blocks_begin(ctx, rng, dtype, shape):
     check_qr(ctx, sample(rng, shape, dtype))
 
 
+@pytest.mark.cpu
+@pytest.mark.parametrize("columns", [2, 3])
+def test_qr_of_points_that_move_four_at_a_time(ctx, rng, columns):
+    for rows in range(68, 73):
+        check_qr(ctx, sample(rng, (rows, columns), np.float32))
+
+
 @pytest.mark.parametrize("dtype", LINALG)
 @pytest.mark.parametrize("shape", [(2, 2), (5, 3), (3, 5)], ids=str)
 def test_qr_of_each_family_alone(ctx, rng, dtype, shape):
@@ -217,7 +224,7 @@ def test_large(ctx, rng, dtype, n):
 
 @pytest.mark.cpu
 @pytest.mark.parametrize("dtype", [np.float32, np.complex128])
-@pytest.mark.parametrize("n", [16, 17, 32, 33, 80, 81, 128, 129, 287, 288, 511, 512])
+@pytest.mark.parametrize("n", [16, 17, 32, 33, 80, 81, 127, 128, 129, 223, 224, 511, 512])
 def test_cholesky_reads_one_triangle_on_every_path(rng, dtype, n):
     ctx, upper = Context(threads=3), bool(rng.integers(2))
     a = definite(rng, (n, n), dtype)

@@ -10,8 +10,7 @@
 
 /* The largest order that is factored on scalars. */
 #define CHOLESKY_SCALAR_ORDER 16
-/* The orders from which threads share a matrix, and from which LAPACK takes it. */
-#define CHOLESKY_SHARED_ORDER 288
+/* The order from which LAPACK takes a matrix. */
 #define CHOLESKY_LAPACK_ORDER 1536
 
 /* Each method gives the number of pivots that were positive, or this. */
@@ -24,6 +23,11 @@ static rush_matrix_part cholesky_part(bool upper) {
 /* The largest order that is factored without blocks. */
 static int64_t cholesky_unblocked_order(rush_dtype dtype) {
     return dtype == RUSH_F32 ? 128 : 80;
+}
+
+/* The order from which threads share a matrix: sooner where an element costs more. */
+static int64_t cholesky_shared_order(rush_dtype dtype) {
+    return dtype == RUSH_F32 ? 224 : dtype == RUSH_C128 ? 128 : 160;
 }
 
 #define RUSH_TEMPLATE "cpu/factor/cholesky.inc"
@@ -186,7 +190,7 @@ static __attribute__((noinline)) rush_status cholesky_of_batch(rush_context *ctx
     if (rush_suits_lanes(a, n * n, 0, 1024))
         return cholesky_of_small(ctx, a, upper, factor, outcomes);
 
-    const bool shared = n >= CHOLESKY_SHARED_ORDER && outcomes->count < ctx->threads;
+    const bool shared = n >= cholesky_shared_order(a->dtype) && outcomes->count < ctx->threads;
     const bool large = n >= CHOLESKY_LAPACK_ORDER && rush_blas_fits(n, n) &&
                        !rush_occupies_threads(ctx, outcomes->count);
     cholesky_job job = {a, factor, (int32_t *)outcomes->data, upper,

@@ -18,6 +18,17 @@ typedef int32_t packed_picks __attribute__((vector_size(16)));
 #define PICK_FOUR(x, y, ...) __builtin_shuffle(x, y, (packed_picks){__VA_ARGS__})
 #endif
 
+static inline __attribute__((always_inline)) void turn_quads(packed_quad v[4]) {
+    const packed_quad low = PICK_FOUR(v[0], v[1], 0, 4, 1, 5);
+    const packed_quad next_low = PICK_FOUR(v[2], v[3], 0, 4, 1, 5);
+    const packed_quad high = PICK_FOUR(v[0], v[1], 2, 6, 3, 7);
+    const packed_quad next_high = PICK_FOUR(v[2], v[3], 2, 6, 3, 7);
+    v[0] = PICK_FOUR(low, next_low, 0, 1, 4, 5);
+    v[1] = PICK_FOUR(low, next_low, 2, 3, 6, 7);
+    v[2] = PICK_FOUR(high, next_high, 0, 1, 4, 5);
+    v[3] = PICK_FOUR(high, next_high, 2, 3, 6, 7);
+}
+
 /* Turns 16 bytes of each of four columns into rows of four elements. */
 static inline __attribute__((always_inline)) void turn_four_columns(char *to, int64_t row_bytes,
                                                                     const char *from,
@@ -36,14 +47,10 @@ static inline __attribute__((always_inline)) void turn_four_columns(char *to, in
             ((packed_pair *)(to + row_bytes))[j] = (packed_pair){x[1], y[1]};
         }
     } else {
-        const packed_quad low = PICK_FOUR(v[0], v[1], 0, 4, 1, 5);
-        const packed_quad next_low = PICK_FOUR(v[2], v[3], 0, 4, 1, 5);
-        const packed_quad high = PICK_FOUR(v[0], v[1], 2, 6, 3, 7);
-        const packed_quad next_high = PICK_FOUR(v[2], v[3], 2, 6, 3, 7);
-        *(packed_quad *)to = PICK_FOUR(low, next_low, 0, 1, 4, 5);
-        *(packed_quad *)(to + row_bytes) = PICK_FOUR(low, next_low, 2, 3, 6, 7);
-        *(packed_quad *)(to + 2 * row_bytes) = PICK_FOUR(high, next_high, 0, 1, 4, 5);
-        *(packed_quad *)(to + 3 * row_bytes) = PICK_FOUR(high, next_high, 2, 3, 6, 7);
+        turn_quads(v);
+        SIMD_UNROLL for (int64_t i = 0; i < 4; i++) {
+            *(packed_quad *)(to + i * row_bytes) = v[i];
+        }
     }
 }
 
@@ -57,8 +64,8 @@ static inline __attribute__((always_inline)) void turn_columns(char *to, int64_t
         const int64_t bottom = rush_min64(top + band, rows);
         for (int64_t j = 0; j < columns; j += 4) {
             const char *source = from + j * column_bytes;
-            /* The runs are too short for the processor to learn them. */
-            if (j + 12 <= columns)
+            /* Unless they adjoin, the runs are too short for the processor to learn them. */
+            if (j + 12 <= columns && rush_abs64(column_bytes) > 128)
                 for (int64_t ahead = 8; ahead < 12; ahead++)
                     for (int64_t at = top * size; at < bottom * size; at += 64)
                         __builtin_prefetch(source + ahead * column_bytes + at);
@@ -69,11 +76,53 @@ static inline __attribute__((always_inline)) void turn_columns(char *to, int64_t
     }
 }
 
+/* Between dense points of 2 or 3 four-byte coordinates, and a line for each coordinate. A point
+ * moves as a whole vector, which reaches into the next point, so both leave the last few. They give
+ * the number that they have done. */
+static int64_t split_points(char *lines, int64_t line_bytes, const char *points, int64_t width,
+                            int64_t count) {
+    int64_t done = 0;
+    for (packed_quad v[4]; done + 4 < count; done += 4) {
+        SIMD_UNROLL for (int64_t i = 0; i < 4; i++) {
+            v[i] = *(const packed_quad *)(points + (done + i) * width * 4);
+        }
+        turn_quads(v);
+        *(packed_quad *)(lines + done * 4) = v[0];
+        *(packed_quad *)(lines + line_bytes + done * 4) = v[1];
+        if (width == 3)
+            *(packed_quad *)(lines + 2 * line_bytes + done * 4) = v[2];
+    }
+    return done;
+}
+
+static int64_t join_points(char *points, const char *lines, int64_t line_bytes, int64_t width,
+                           int64_t count) {
+    int64_t done = 0;
+    for (packed_quad v[4]; done + 4 < count; done += 4) {
+        v[0] = *(const packed_quad *)(lines + done * 4);
+        v[1] = *(const packed_quad *)(lines + line_bytes + done * 4);
+        v[2] = v[3] = *(const packed_quad *)(lines + (width - 1) * line_bytes + done * 4);
+        turn_quads(v);
+        SIMD_UNROLL for (int64_t i = 0; i < 4; i++) {
+            *(packed_quad *)(points + (done + i) * width * 4) = v[i];
+        }
+    }
+    return done;
+}
+
 /* Any strides, along the longer side. */
 static void gather_block(char *to, int64_t row_bytes, rush_operand from, int64_t rows,
                          int64_t columns, int64_t size) {
     const int64_t down = from.row_stride * size, across = from.column_stride * size;
     const char *source = from.data;
+    if (size == 4 && down == 4 && (rows == 2 || rows == 3) && across == 4 * rows) {
+        const int64_t done = split_points(to, row_bytes, source, rows, columns);
+        to += 4 * done, source += done * across, columns -= done;
+    } else if (size == 4 && down == 4 && (columns == 2 || columns == 3) &&
+               row_bytes == 4 * columns) {
+        const int64_t done = join_points(to, source, across, columns, rows);
+        to += done * row_bytes, source += 4 * done, rows -= done;
+    }
     if (rows > columns && (columns < 8 || rush_abs64(down) < rush_abs64(across)))
         for (int64_t j = 0; j < columns; j++)
             rush_cpu_copy_row(to + j * size, row_bytes, source + j * across, down, rows, size);

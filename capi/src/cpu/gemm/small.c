@@ -3,8 +3,8 @@
 #include "cpu/gemm/move.h"
 
 /* An operand that must be packed goes on the stack, if it fits in this. */
-#define SMALL_PACKED_BYTES 8192
-#define SMALL_PACKED_A_BYTES 4096
+#define SMALL_PACKED_BYTES 16384
+#define SMALL_PACKED_A_BYTES 8192
 
 static int64_t small_packed_row_bytes(const rush_product *p) {
     return (p->n * rush_element_size(p->dtype) + 63) & ~(int64_t)63;

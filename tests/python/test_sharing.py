@@ -1,6 +1,7 @@
 """Memory shared with the real NumPy and PyTorch, training against PyTorch, threads and fork."""
 
 import os
+import pickle
 import runpy
 import subprocess
 import sys
@@ -51,6 +52,50 @@ def test_a_training_step_matches_pytorch():
     loss(torch.nn.functional, x, w.requires_grad_(), y).backward()
     torch.optim.SGD([w], 0.5, momentum=0.9).step()
     torch.testing.assert_close(torch.from_dlpack(ours[1]), w)
+
+
+@pytest.mark.parametrize(
+    "name, options", [("SGD", {"momentum": 0.9, "dampening": 0.5}), ("Adam", {}), ("AdamW", {})]
+)
+def test_each_parameter_counts_its_own_steps(name, options):
+    theirs = [torch.ones(2, dtype=torch.float64) for _ in range(3)]
+    reference = getattr(torch.optim, name)(theirs, 0.1, **options)
+    optimizer = getattr(rl.optim, name)([rl.ones(2) for _ in theirs], 0.1, **options)
+    for step, given in enumerate(["100", "100", "000", "110", "011", "111"], 1):
+        for p, flag in zip(theirs, given, strict=True):
+            p.grad = p * step if flag == "1" else None
+        optimizer.step([None if p.grad is None else rl.asarray(p.grad) for p in theirs])
+        reference.step()
+        optimizer = pickle.loads(pickle.dumps(optimizer))
+    assert optimizer.steps == [4, 3, 2]
+    torch.testing.assert_close([torch.from_dlpack(p) for p in optimizer.params], theirs)
+
+
+@pytest.mark.parametrize("container", [dict, lambda model: list(model.values())])
+def test_tied_weights_take_one_step_by_their_whole_gradient(container):
+    def loss(e, h, b):
+        return (e * e + 3 * h * b).sum()
+
+    w, b = theirs = [torch.tensor(v, dtype=torch.float64) for v in ([1, 2], [3, 4])]
+    tied, bias = (rl.from_dlpack(t, copy=True) for t in theirs)
+    model = container({"e": tied, "h": tied, "b": bias})
+    with rl.Tape(tied, bias) as tape:
+        gradients = tape.gradients(loss(tied, tied, bias), model)
+    rl.optim.SGD(model, 0.1).step(gradients)
+    loss(w.requires_grad_(), w, b.requires_grad_()).backward()
+    torch.optim.SGD(theirs, 0.1).step()
+    torch.testing.assert_close([torch.from_dlpack(tied), torch.from_dlpack(bias)], theirs)
+
+
+@pytest.mark.parametrize("options", [{}, {"atol": 1e-10}, {"atol": 1e-10, "rtol": 1e-3}])
+def test_an_absolute_cutoff_replaces_the_default_relative_one(options):
+    a = torch.diag(torch.tensor([1, 1e-8]))
+    ours, inverse = rl.asarray(a), torch.linalg.pinv(a, **options)
+    fit = rl.linalg.lstsq(ours, rl.eye(2, dtype=rl.float32), **options)
+    rank = torch.linalg.matrix_rank(a, **options).item()
+    assert rl.linalg.matrix_rank(ours, **options) == fit.rank == rank
+    for found in rl.linalg.pinv(ours, **options), fit.solution:
+        torch.testing.assert_close(torch.from_dlpack(found), inverse)
 
 
 @pytest.mark.timeout(60)

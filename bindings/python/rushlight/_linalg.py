@@ -131,8 +131,9 @@ def _run(
 
 
 def _cutoffs(rtol: float | None, atol: float) -> "_native.CutoffOptions":
+    """As in PyTorch, an `atol` above 0 makes the default `rtol` 0."""
     return {
-        "has_relative_cutoff": rtol is not None,
+        "has_relative_cutoff": rtol is not None or bool(atol > 0),
         "relative_cutoff": rtol or 0,
         "absolute_cutoff": atol,
     }
@@ -324,7 +325,11 @@ def pinv(
 def matrix_rank(
     x: Tensor, /, *, rtol: float | None = None, atol: float = 0, check: bool = True
 ) -> Tensor:
-    """How many singular values pass the cut-offs."""
+    """How many singular values are above both `atol` and `rtol` times the largest.
+
+    By default `rtol` is max(m, n) times the type's epsilon, or 0 if `atol` is above 0. The same
+    holds in `pinv` and `lstsq`.
+    """
     return _run(_native.matrix_rank, "rank", check, x, _cutoffs(rtol, atol))[0]
 
 

@@ -18,7 +18,7 @@ class _Optimizer:
     params: list[Tensor]
     lr: float
     weight_decay: float
-    steps: int
+    steps: list[int]
 
     def __init__(self, params: Parameters, lr: float, weight_decay: float) -> None:
         if isinstance(params, Tensor):
@@ -26,8 +26,12 @@ class _Optimizer:
         named = params if isinstance(params, Mapping) else dict(enumerate(params))
         if not named:
             raise ArgumentError("params is empty")
-        self._keys, self.params = list(named), list(named.values())
-        self.lr, self.weight_decay, self.steps = lr, weight_decay, 0
+        # Tied weights are one parameter under several keys.
+        distinct = {id(p): p for p in named.values()}
+        places = {identity: place for place, identity in enumerate(distinct)}
+        self._places = {key: places[id(p)] for key, p in named.items()}
+        self.params, self.steps = list(distinct.values()), [0] * len(distinct)
+        self.lr, self.weight_decay = lr, weight_decay
 
     def _new_state(self) -> list[Tensor]:
         """Half types get float32, which small squares need."""
@@ -40,11 +44,24 @@ class _Optimizer:
         raise NotImplementedError
 
     def step(self, gradients: Sequence[Tensor | None] | Mapping[Any, Tensor | None], /) -> None:
-        """Updates each parameter by the gradient in its place or of its name, unless it is None."""
+        """Updates each parameter by the gradient in its place or of its name, unless it is None.
+
+        `steps` counts the updates of each of `params`. A tensor that was given more than once is
+        updated once, by its first gradient: a tape gives the whole gradient in each place.
+        """
         if isinstance(gradients, Mapping):
-            gradients = [gradients[key] for key in self._keys]
-        self._update(gradients, self.steps + 1)
-        self.steps += 1
+            gradients = [gradients[key] for key in self._places]
+        given = list(gradients)
+        if len(given) != len(self._places):
+            raise ArgumentError(f"gradients has {len(given)} items, not {len(self._places)}")
+        by_step: dict[int, dict[int, Tensor]] = {}
+        for place, gradient in zip(self._places.values(), given, strict=True):
+            if gradient is not None:
+                by_step.setdefault(self.steps[place] + 1, {}).setdefault(place, gradient)
+        for step, due in by_step.items():
+            self._update([due.get(place) for place in range(len(self.params))], step)
+            for place in due:
+                self.steps[place] = step
 
 
 class SGD(_Optimizer):

@@ -3,6 +3,7 @@
 import copy
 import inspect
 import pickle
+import random
 import re
 from pathlib import Path
 
@@ -39,7 +40,12 @@ def x():
     p.broadcast_to(x[0], (4, 3, 3)); p.broadcast_shapes((2, 1), (3,)); p.tril(x, k=-1)
     p.take(x, p.asarray([2, 0]), axis=1); p.reshape(x, (-1, 2)); x.reshape(np.int64(3), -1)
     p.pad(x, 1); p.pad(x, [(1, 2)]); p.pad(x[0], [(1, 2), (3, 4)]); p.pad(x[0], [[1], [2]])
-    p.linalg.outer(x[0, 0], x[0, 1])
+    p.linalg.outer(x[0, 0], x[0, 1]); p.roll(x, (1, 1), axis=(1, 1))
+    p.vecdot(x[0], x[1, 0], axis=0); p.vecdot(x[0] * 1j, x, axis=1); p.vecdot(x, x[0], axis=-2)
+    p.full(2, np.float32(1.5)); p.full(2, np.uint64(2**63)); p.full(2, np.complex64(1j))
+    p.linspace(np.float32(0), 1, 3); p.linspace(np.int8(0), 1, 3); p.arange(np.int8(3))
+    p.where(x > 0, np.float32(1), 2); p.where(x > 0, np.int8(1), 2.5)
+    p.asarray([np.uint64(2**63), 0.5]); p.asarray([np.uint64(2**63 - 1), -1]).shape
     p.positive(x); p.square(x); p.reciprocal(x); p.matmul(x, x[0]); -x; +x; x.flatten(); x.nbytes
     p.prod(x, axis=0); p.mean(x, axis=1, keepdims=True); p.min(x); p.max(x, axis=-1); p.argmin(x)
     p.any(x > 1, axis=0); p.all(x > -1, axis=0); p.std(x); x[:1].squeeze(); x.argmin(1); x.prod()
@@ -73,10 +79,52 @@ def test_what_would_leave_the_tape_or_mislead_is_refused(x, code):
     x.T; rl.linalg.svd_top_k(x, 1, tolerance=0); rl.linalg.qr(x, mode="r"); rl.optim.SGD([])
     rl.fft.fft(x, norm=""); x.__array_namespace__(api_version="2024.12")
     rl.pad(x[0], (1, 2, 3, 4)); rl.linalg.outer(x, x); rl.linalg.norm(x, 2)
+    rl.expand_dims(x, (0, 0)); rl.expand_dims(x, (4, -1)); rl.moveaxis(x, (0, 1), (1, 1))
+    rl.moveaxis(x, (0, -3), (1, 2)); rl.vecdot(x, x[0], axis=2); rl.optim.SGD([x, x]).step([x])
 """))  # fmt: skip
 def test_what_has_no_sure_meaning_is_refused(x, code):
     with pytest.raises(rl.Error):
         eval(code, {"rl": rl, "x": x})
+
+
+@pytest.mark.parametrize("nested", [[np.uint64(2**63), 1], [[-1], np.uint64([2**64 - 1])]])
+def test_mixed_integers_do_not_wrap(nested):
+    with pytest.raises(OverflowError):
+        rl.asarray(nested)
+
+
+@pytest.mark.parametrize("code", cases("""
+    v[0], v[1] = v[1], v[0]; x[0, 0, 1], x[1, 2, -1] = x[1, 2, -1], x[0, 0, 1]
+    v[np.int8(0)], v[2,] = v[2,], v[np.int8(0)]; v[0], v[1], v[2] = reversed(list(v))
+    random.Random(1).shuffle(v); v[1] += 1; v[1, ...][...] = 7; x[0, 1][2] = 7
+    v[0], v[1] = v[1], v[0, ...][()]
+"""))  # fmt: skip
+def test_one_element_is_a_copy_as_in_numpy(x, code):
+    expected = X.copy()
+    for array in x, expected:
+        exec(code, {"x": array, "v": array[0, 0], "np": np, "random": random})
+    same(x, expected)
+
+
+@pytest.mark.parametrize("code", cases("""
+    rl.Formula("out = k * z", "z", parameters="k")(x, k=k); rl.pad(x, 1, constant_values=k)
+    rl.axpy(x.copy(), x, alpha=k); rl.gemm(x.copy(), x, x, beta=k); rl.linspace(0, k, 3)
+    rl.arange(k); rl.random.Generator(0).normal(k); rl.linalg.vector_norm(x, ord=k)
+    rl.nn.layer_norm(x, 3, eps=k); rl.linalg.pinv(x, rtol=k)
+"""))  # fmt: skip
+def test_a_tracked_tensor_is_not_a_number(x, code):
+    def run(k):
+        result = eval(code, {"rl": rl, "x": x, "k": k})
+        return None if result is None else result.tolist()
+
+    k, expected = rl.asarray(0.5), run(0.5)
+    with rl.Tape(k) as tape:
+        with pytest.raises(TypeError, match="lose its gradient"):
+            run(k)
+        assert run(k.detach()) == expected
+        with tape.paused():
+            assert run(k) == expected
+    assert run(k) == expected
 
 
 def test_least_squares(x):
@@ -229,6 +277,7 @@ def test_the_tape_and_named_parameters(x):
         ("y @= rl.eye(3) * 2", 2),
         ("y[y > 0] = 0", X <= 0),
         ("y = rl.asarray([[1, 0], [0, x.sum()]])", 1),
+        ("y = x[1, 2, 0] * 2 + x[0][0][0]", 2 * (X[1, 2, 0] == X) + (X[0, 0, 0] == X)),
         ("y = rl.full(3, x.sum())", 3),
     ],
 )

@@ -42,6 +42,9 @@ def _stacked(nested: Any, dtype: DType | None, device: Device | None) -> Tensor 
     parts = [asarray(item, dtype=dtype, device=device) for item in nested]
     if len(types := {part.dtype for part in parts}) > 1:
         dtype = _host.type_of_numbers(*(zeros((), dtype=one) for one in types))
+        wrapped = (part.astype(DType.int64) < 0 for part in parts if part.dtype is DType.uint64)
+        if dtype is DType.int64 and any(mask.any() for mask in wrapped):
+            raise OverflowError("mixed integers become int64, which a uint64 here does not fit")
     target = next((part.device for part in parts if part.device != "cpu"), context_of(parts))
     return _native.stack([asarray(part, dtype=dtype, device=target) for part in parts], 0)
 
@@ -134,7 +137,7 @@ def full(
     if isinstance(fill_value, Tensor):
         value = asarray(fill_value, dtype=dtype, device=device)
         return _native.broadcast_to(value, as_tuple(shape)).copy()
-    dtype = dtype or _host.type_of_numbers(fill_value)
+    dtype = dtype or _host.type_keeping(fill_value)
     return _native.full(context(device), dtype, as_tuple(shape), fill_value)
 
 
@@ -187,5 +190,5 @@ def linspace(
     endpoint: bool = True,
 ) -> Tensor:
     """`num` evenly spaced values."""
-    dtype = dtype or _host.type_of_numbers(start, stop, 0.0)
+    dtype = dtype or _host.type_keeping(start, stop, 0.0)
     return _native.linspace(context(device), dtype, start, stop, num, endpoint)

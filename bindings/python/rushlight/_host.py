@@ -84,6 +84,17 @@ def type_of_numbers(*values: Any) -> DType:
     return default_type({type(v.item() if hasattr(v, "item") else v) for v in values})
 
 
+def type_keeping(*values: Any) -> DType:
+    """The one type of the NumPy numbers and tensors among these, if the rest are of its sort or a
+    narrower one. Otherwise `type_of_numbers`."""
+    widest = type_of_numbers(*values)
+    typed = [v for v in values if hasattr(v, "dtype")]
+    names = {getattr(v.dtype, "name", "") for v in typed}
+    if len(names) == 1 and type_of_numbers(*typed) is widest:
+        return DType.__members__.get(names.pop(), widest)
+    return widest
+
+
 def from_lists(ctx: Context, nested: Any, dtype: DType | None) -> Tensor:
     shape, items, kinds = _flatten(nested)
     found = default_type(kinds)

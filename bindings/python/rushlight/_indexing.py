@@ -1,7 +1,8 @@
 """x[key] and x[key] = value, by NumPy's rules.
 
-Integers, slices, None and ... make a view. The axes that have tensors for indices are then brought
-to the front and merged, so that one vector of positions picks from them all.
+Integers, slices, None and ... make a view, but a single element that integers alone name is copied.
+The axes that have tensors for indices are brought to the front of the view and merged, so that one
+vector of positions picks from them all.
 """
 
 import math
@@ -25,6 +26,10 @@ class _Selection(NamedTuple):
     view: Tensor
     indices: dict[int, Tensor]  # By axis of the view.
     position: int  # Of the axes that the indices become, in the result.
+
+
+def _entries(key: Any) -> tuple[Any, ...]:
+    return key if isinstance(key, tuple) else (key,)
 
 
 def _read_entry(x: Tensor, entry: Any) -> Any:
@@ -54,7 +59,7 @@ def _axes_used(entry: Any) -> int:
 
 
 def _select(x: Tensor, key: Any) -> _Selection:
-    entries = [_read_entry(x, entry) for entry in (key if isinstance(key, tuple) else (key,))]
+    entries = [_read_entry(x, entry) for entry in _entries(key)]
     spare = x.ndim - sum(map(_axes_used, entries))
     if spare < 0:
         raise IndexError(f"too many indices for shape {x.shape}")
@@ -109,9 +114,12 @@ def _merged(selection: _Selection) -> tuple[Tensor, Tensor, Tensor]:
 
 def get_item(x: Tensor, key: Any) -> Tensor:
     if type(key) is int and x.ndim and abs(key) < _FAR:
-        return _native.select(x, 0, key)
+        view = _native.select(x, 0, key)
+        return view if view.ndim else view.copy()
     view, indices, position = selection = _select(x, key)
     if not indices:
+        if not view.ndim and not any(entry is ... for entry in _entries(key)):
+            return view.copy()
         return _native.view(x, x.shape) if view is x else view
     if list(indices) == [position]:
         return take(view, indices[position], axis=position)

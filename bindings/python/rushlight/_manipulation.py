@@ -49,6 +49,13 @@ def _from_start(axes: Sizes, rank: int) -> list[int]:
     return [axis % rank for axis in as_tuple(axes)]
 
 
+def _distinct(axes: Sizes, rank: int) -> list[int]:
+    found = _from_start(axes, rank)
+    if len(set(found)) < len(found):
+        raise ShapeError(f"an axis is given twice in {axes}")
+    return found
+
+
 def reshape(x: Tensor, /, shape: Sizes, *, copy: bool | None = None) -> Tensor:
     """A view in a new shape, or a copy if the strides forbid one. One size may be -1."""
     if copy is None:
@@ -73,16 +80,16 @@ def matrix_transpose(x: Tensor, /) -> Tensor:
 
 def moveaxis(x: Tensor, source: Sizes, destination: Sizes, /) -> Tensor:
     """A view with some axes in new positions, and the others in their old order."""
-    moved = _from_start(source, x.ndim)
+    moved = _distinct(source, x.ndim)
     order = [axis for axis in range(x.ndim) if axis not in moved]
-    for position, axis in sorted(zip(_from_start(destination, x.ndim), moved, strict=True)):
+    for position, axis in sorted(zip(_distinct(destination, x.ndim), moved, strict=True)):
         order.insert(position, axis)
     return _native.permute(x, order)
 
 
 def expand_dims(x: Tensor, /, axis: Sizes = 0) -> Tensor:
     """A view with new axes of size 1, at these positions of the result."""
-    for position in sorted(_from_start(axis, x.ndim + len(as_tuple(axis)))):
+    for position in sorted(_distinct(axis, x.ndim + len(as_tuple(axis)))):
         x = _native.unsqueeze(x, position)
     return x
 

@@ -8,7 +8,8 @@ from ._autograd import context_of
 from ._dtypes import COMPLEX, FLOATING
 from ._elementwise import maximum, minimum
 from ._errors import ShapeError
-from ._host import type_of_numbers
+from ._host import type_keeping
+from ._manipulation import moveaxis
 from ._operands import like
 from ._tensor import Operand, Tensor
 
@@ -55,7 +56,7 @@ def clip(
 def where(condition: Tensor, x1: Operand, x2: Operand, /) -> Tensor:
     """`x1` where `condition` is true, and `x2` elsewhere. Either may be a number."""
     if not isinstance(x1, Tensor) and not isinstance(x2, Tensor):
-        x1 = _native.full(context_of([condition]), type_of_numbers(x1, x2), (), x1)
+        x1 = _native.full(context_of([condition]), type_keeping(x1, x2), (), x1)
     return _native.where(condition, like(x1, x2), like(x2, x1))
 
 
@@ -102,8 +103,9 @@ def outer(x1: Tensor, x2: Tensor, /) -> Tensor:
 
 
 def vecdot(x1: Tensor, x2: Tensor, /, *, axis: int = -1) -> Tensor:
-    """The sum of conj(x1) * x2 along `axis`."""
-    if x1.shape[axis] != x2.shape[axis]:
+    """The sum of conj(x1) * x2 along `axis`, which is counted in each operand before they broadcast."""
+    a, b = moveaxis(x1, axis, -1), moveaxis(x2, axis, -1)
+    if a.shape[-1] != b.shape[-1]:
         raise ShapeError(f"shapes {x1.shape} and {x2.shape} differ along axis {axis}")
-    total = _native.sum((_native.conj(x1) if x1.dtype in COMPLEX else x1) * x2, (axis,), False)
+    total = _native.sum((_native.conj(a) if a.dtype in COMPLEX else a) * b, (-1,), False)
     return total if x1.dtype in FLOATING else _native.cast(total, x1.dtype)

@@ -89,6 +89,26 @@ static bool read_integer(const variable *v, PyObject *object, slot *value) {
     return false;
 }
 
+/* A number has no gradient, so a tensor that is being differentiated must not pass for one. */
+static bool check_constant(const variable *v, PyObject *object) {
+    if (!PyObject_TypeCheck(object, tensor_base_type))
+        return true;
+    const handle_object *t = (handle_object *)object;
+    if (!t->context->has_tape)
+        return true;
+    section s;
+    enter_section(&s, t->context, NULL);
+    const bool tracked =
+        rush_tape_is_recording(t->context->ctx) && rush_tape_tracks(t->context->ctx, t->handle);
+    leave_section(&s, RUSH_OK);
+    if (tracked)
+        PyErr_Format(PyExc_TypeError,
+                     "%s takes a number, so a tensor that the tape tracks would lose its gradient: "
+                     "use operations on tensors, or see detach",
+                     v->name);
+    return !tracked;
+}
+
 static bool read_number(PyObject *object, rush_scalar *scalar) {
     if (PyLong_Check(object)) {
         int overflow;
@@ -210,6 +230,9 @@ static bool read_value(call *c, const variable *v, PyObject *object, slot *value
 }
 
 static bool store(call *c, const variable *v, PyObject *object, void *target) {
+    const bool is_number = v->kind == K_NUMBER || v->kind == K_SCALAR || v->kind == K_F64;
+    if (is_number && !check_constant(v, object))
+        return false;
     if (v->kind == K_NUMBER)
         return read_number(object, target);
     if (v->kind == K_STRUCT)

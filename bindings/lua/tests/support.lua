@@ -27,6 +27,8 @@ end
 support.fails = lu.assertErrorMsgContains
 
 function support.live_tensors()
+  -- LuaJIT's compiled traces keep the closures that they call, and so their tensors.
+  if package.loaded.jit then package.loaded.jit.flush() end
   collectgarbage()
   collectgarbage()
   return rl.memory_query().live_tensors

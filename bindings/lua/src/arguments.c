@@ -42,13 +42,33 @@ rush_scalar check_scalar(lua_State *L, int at, const char *name) {
     return value;
 }
 
+/* Whether the table has no keys but 1 to `most`. */
+bool has_only_positions(lua_State *L, int at, size_t most) {
+    at = at < 0 ? lua_gettop(L) + at + 1 : at;
+    for (lua_pushnil(L); lua_next(L, at); lua_pop(L, 1)) {
+        int64_t key;
+        if (!to_integer(L, -2, &key) || key < 1 || (uint64_t)key > most) {
+            lua_pop(L, 2);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The length of a table that holds nothing beyond it. */
+size_t check_list(lua_State *L, int at, const char *name) {
+    if (!lua_istable(L, at) || !has_only_positions(L, at, lua_rawlen(L, at)))
+        luaL_error(L, "%s must be a list, with no other keys", name);
+    return lua_rawlen(L, at);
+}
+
 /* One integer, or a list of them. */
 int32_t check_sizes(lua_State *L, int at, const char *name, int64_t *sizes, int32_t capacity) {
     if (!lua_istable(L, at)) {
         sizes[0] = check_integer(L, at, name);
         return 1;
     }
-    if (lua_rawlen(L, at) > (size_t)capacity)
+    if (check_list(L, at, name) > (size_t)capacity)
         luaL_error(L, "%s has more than %d entries", name, (int)capacity);
     const int32_t count = (int32_t)lua_rawlen(L, at);
     for (int32_t i = 0; i < count; i++) {

@@ -51,7 +51,8 @@ static bool fits(rush_dtype dtype, int64_t value) {
 
 /* Writes the value on top of the stack from `to` on, pops it, and gives the end. */
 static char *flatten(lua_State *L, rush_dtype dtype, int32_t rank, const int64_t *shape, char *to) {
-    if (is_list(L, lua_gettop(L)) != (rank > 0) || (rank && (int64_t)lua_rawlen(L, -1) != *shape))
+    if (is_list(L, lua_gettop(L)) != (rank > 0) ||
+        (rank && (int64_t)check_list(L, -1, "a table of elements") != *shape))
         luaL_error(L, "the rows of the table differ in length or depth");
     for (int64_t i = 0; rank && i < *shape; i++) {
         lua_rawgeti(L, -1, (int)i + 1);

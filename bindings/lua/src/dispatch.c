@@ -128,6 +128,10 @@ static bool has_name(const parameter *p) {
     return p->traits & OPTIONAL && !(p->traits & ALWAYS);
 }
 
+static bool takes_list(const parameter *p) {
+    return p->kind == SIZES || p->kind == AXES || p->kind == TENSORS || p->kind == TENSOR;
+}
+
 static void check_names(lua_State *L, const operation *op, int options) {
     bool has_tensor = false;
     for (const parameter *p = op->parameters; p->name; p++)
@@ -150,10 +154,10 @@ static int push_arguments(lua_State *L, const operation *op) {
     int options = given && is_options(L, given) ? given-- : 0;
     if (options) {
         check_names(L, op, options);
-    } else if (given && lua_istable(L, given) && lua_rawlen(L, given) == 0) {
-        /* An empty table is a list only where one is due. */
-        const kind due = given > positional ? OPTIONS : op->parameters[given - 1].kind;
-        if (due != SIZES && due != AXES && due != TENSORS && due != TENSOR)
+    } else if (given && lua_istable(L, given) && has_only_positions(L, given, 0)) {
+        /* A final empty table is a list only where one is needed. */
+        const parameter *due = given > positional ? NULL : &op->parameters[given - 1];
+        if (!due || due->traits & OPTIONAL || !takes_list(due))
             options = given--;
     }
     while (given > positional && lua_isnil(L, given))
@@ -235,7 +239,7 @@ static void read_argument(lua_State *L, const parameter *p, int at, device *d, f
             return;
         if (!lua_istable(L, at))
             luaL_error(L, "%s must be a list of tensors", p->name);
-        count = (int32_t)lua_rawlen(L, at);
+        count = (int32_t)check_list(L, at, p->name);
         if (f->slots[p->other / sizeof(slot)].size &&
             f->slots[p->other / sizeof(slot)].int32 != count)
             luaL_error(L, "%s differs in length from the list before it", p->name);

@@ -1,4 +1,6 @@
 /* Loading and saving tables of named tensors. */
+#include <stdlib.h>
+
 #include "module.h"
 
 #define DICT_CLASS "rushlight.Dict"
@@ -47,18 +49,47 @@ static int load_bytes(lua_State *L) {
     return load_from(L, true);
 }
 
+static int compare_keys(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* The table's keys in order and then NULL, since lua_next's order changes from run to run. Pushes
+ * two values, which keep them alive. */
+static const char **push_sorted_keys(lua_State *L, int table, const char *what) {
+    int count = 0;
+    lua_newtable(L);
+    for (lua_pushnil(L); lua_next(L, table);) {
+        lua_pop(L, 1);
+        check_text(L, -1, what);
+        lua_pushvalue(L, -1);
+        lua_rawseti(L, -3, ++count);
+    }
+    const char **keys = lua_newuserdata(L, ((size_t)count + 1) * sizeof *keys);
+    for (int i = 0; i < count; i++) {
+        lua_rawgeti(L, -2, i + 1);
+        keys[i] = lua_tostring(L, -1);
+        lua_pop(L, 1);
+    }
+    qsort(keys, (size_t)count, sizeof *keys, compare_keys);
+    keys[count] = NULL;
+    return keys;
+}
+
 /* Pushes a dict of the table's tensors, at home where they are. */
 static box *push_dict(lua_State *L, int table) {
     luaL_checktype(L, table, LUA_TTABLE);
     box *b = push_box(L, DICT_CLASS, device_option(L, 0), release_dict);
     check_status(L, b->home, rush_dict_new(b->home->ctx, (rush_dict **)&b->handle));
-    for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1)) {
-        const char *name = check_text(L, -2, "the name of a tensor");
+    for (const char **key = push_sorted_keys(L, table, "the name of a tensor"); *key; key++) {
+        const char *name = *key;
+        push_option(L, table, name);
         if (!luaL_testudata(L, -1, TENSOR_CLASS))
             luaL_error(L, "'%s' is a %s, not a tensor", name, luaL_typename(L, -1));
         b->home = home_of(L, -1);
         check_status(L, b->home, rush_dict_set(b->home->ctx, b->handle, name, check_tensor(L, -1)));
+        lua_pop(L, 1);
     }
+    lua_pop(L, 2);
     return b;
 }
 
@@ -73,11 +104,13 @@ static box *push_saved(lua_State *L, int at, rush_save_options *options) {
     if (push_option(L, at + 1, "metadata") == LUA_TNIL)
         return b;
     luaL_argcheck(L, lua_istable(L, -1), at + 1, "metadata must be a table");
-    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1))
-        check_status(L, b->home,
-                     rush_dict_set_metadata(b->home->ctx, b->handle,
-                                            check_text(L, -2, "a key of metadata"),
-                                            check_text(L, -1, "metadata")));
+    const int metadata = lua_gettop(L);
+    for (const char **key = push_sorted_keys(L, metadata, "a key of metadata"); *key; key++) {
+        push_option(L, metadata, *key);
+        const char *value = check_text(L, -1, "metadata");
+        check_status(L, b->home, rush_dict_set_metadata(b->home->ctx, b->handle, *key, value));
+        lua_pop(L, 1);
+    }
     return b;
 }
 

@@ -68,7 +68,7 @@ static int run_formula(lua_State *L, bool into) {
         return finish(L, &call, outputs,
                       rush_formula_apply(call.home->ctx, formula, inputs, call.inputs, parameters,
                                          call.parameters, outputs, call.outputs));
-    luaL_argcheck(L, lua_istable(L, 2) && (int)lua_rawlen(L, 2) == outputs, 2,
+    luaL_argcheck(L, lua_istable(L, 2) && (int)check_list(L, 2, "destinations") == outputs, 2,
                   "a list with a tensor for each output expected");
     for (int i = 0; i < outputs; i++) {
         lua_rawgeti(L, 2, i + 1);

@@ -78,6 +78,8 @@ void account(lua_State *L, device *d, const rush_tensor *made);
 void take_arguments(lua_State *L, int count, const char *options);
 int64_t check_integer(lua_State *L, int at, const char *name);
 rush_scalar check_scalar(lua_State *L, int at, const char *name);
+bool has_only_positions(lua_State *L, int at, size_t most);
+size_t check_list(lua_State *L, int at, const char *name);
 int32_t check_sizes(lua_State *L, int at, const char *name, int64_t *sizes, int32_t capacity);
 const char *check_text(lua_State *L, int at, const char *name);
 bool check_flag(lua_State *L, int at, const char *name);

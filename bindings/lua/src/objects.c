@@ -1,4 +1,6 @@
 /* Classes, the boxes that own the library's handles, and raising its errors. */
+#include <stdio.h>
+
 #include "module.h"
 
 void close_box(box *b) {
@@ -102,11 +104,22 @@ device *home_of(lua_State *L, int at) {
     return ((box *)luaL_checkudata(L, at, TENSOR_CLASS))->home;
 }
 
+/* These messages hold no positions, but may hold a path, a key or source code. */
+static bool is_about_text(rush_status status) {
+    return status == RUSH_ERR_NO_FILE || status == RUSH_ERR_IO || status == RUSH_ERR_FORMAT ||
+           status == RUSH_ERR_KEY || status == RUSH_ERR_UNSUPPORTED ||
+           status == RUSH_ERR_NO_LIBRARY || status == RUSH_ERR_COMPILE;
+}
+
 void check_status(lua_State *L, device *d, rush_status status) {
     if (status == RUSH_OK)
         return;
     char message[4200];
     const char *text = rush_context_error(d->ctx);
-    count_from_one(text + (strncmp(text, "rush_", 5) == 0 ? 5 : 0), message, sizeof message);
+    text += strncmp(text, "rush_", 5) == 0 ? 5 : 0;
+    if (is_about_text(status))
+        snprintf(message, sizeof message, "%s", text);
+    else
+        count_from_one(text, message, sizeof message);
     luaL_error(L, "%s [%s]", message, rush_status_name(status));
 }

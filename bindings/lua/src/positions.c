@@ -65,17 +65,20 @@ static bool ends_with(const char *text, size_t length, const char *end) {
     return length >= strlen(end) && memcmp(text + length - strlen(end), end, strlen(end)) == 0;
 }
 
-/* The library's messages count positions from 0. */
+/* The library's messages count positions from 0. What they quote is the user's own text. */
 void count_from_one(const char *from, char *to, size_t capacity) {
-    static const char *const words[] = {" axis ",  " axis0 ", " axis1 ", " index ",
-                                        " pivot ", " entry ", " class ", "tensors["};
+    static const char *const words[] = {" axis ",      " axis0 ",  " axis1 ",  " index ",
+                                        " pivot ",     " entry ",  " class ",  "(parameter ",
+                                        " for input ", "tensors[", "sources[", "results["};
     size_t length = 0;
-    bool in_batch = false;
+    bool in_batch = false, quoted = false;
     while (*from && length + 24 < capacity) {
         in_batch = (in_batch && *from != ']') || ends_with(to, length, "batch index [");
         bool position = in_batch && *from != ' ';
         for (size_t i = 0; i < sizeof words / sizeof *words; i++)
             position = position || ends_with(to, length, words[i]);
+        quoted ^= *from == '"';
+        position = position && !quoted;
         char *end = NULL;
         const int64_t value = position ? strtoll(from, &end, 10) : 0;
         if (position && end != from) {

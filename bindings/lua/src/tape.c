@@ -55,7 +55,7 @@ static int tape_gradients(lua_State *L) {
     push_option(L, 3, "unconnected");
     options.unconnected =
         luaL_checkoption(L, 5, "error", (const char *const[]){"error", "zeros", "none", NULL});
-    const int count = (int)lua_rawlen(L, 2);
+    const int count = (int)check_list(L, 2, "sources");
     /* The sources, the result, the seed, and then the gradients. */
     rush_tensor **held = lua_newuserdata(L, (2 * (size_t)count + 2) * sizeof(void *));
     lua_createtable(L, count, 0);

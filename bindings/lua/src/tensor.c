@@ -52,17 +52,10 @@ static int slice(lua_State *L) {
     return 1;
 }
 
-/* That the table has no keys but 1 to `most`. */
-static void check_list(lua_State *L, int at, int most, const char *message) {
-    for (lua_pushnil(L); lua_next(L, at); lua_pop(L, 1))
-        if (lua_type(L, -2) != LUA_TNUMBER || lua_tonumber(L, -2) < 1 || lua_tonumber(L, -2) > most)
-            luaL_error(L, "%s", message);
-}
-
 /* Pushes the view that the key names: a position, or a list of positions and ranges. */
 static box *push_view(lua_State *L) {
-    if (lua_istable(L, 2))
-        check_list(L, 2, (int)lua_rawlen(L, 2), "an index is a list of positions and ranges");
+    if (lua_istable(L, 2) && !has_only_positions(L, 2, lua_rawlen(L, 2)))
+        luaL_error(L, "an index is a list of positions and ranges");
     box *view = push_alias(L);
     const int top = lua_gettop(L), count = lua_istable(L, 2) ? (int)lua_rawlen(L, 2) : 1;
     for (int32_t i = 1, axis = 0; i <= count; i++, lua_settop(L, top)) {
@@ -71,7 +64,8 @@ static box *push_view(lua_State *L) {
         else
             lua_pushvalue(L, 2);
         if (lua_istable(L, -1)) {
-            check_list(L, top + 1, 3, "a range is {first, last, step}");
+            if (!has_only_positions(L, top + 1, 3))
+                luaL_error(L, "a range is {first, last, step}");
             for (int part = 1; part <= 3; part++)
                 lua_rawgeti(L, top + 1, part);
             narrow(L, view, axis++, top + 2);

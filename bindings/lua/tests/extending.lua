@@ -94,6 +94,28 @@ function T.test_files_of_numpy()
   fails("'x' is a number", rl.save, {x = 1}, "bad.npz")
 end
 
+function T.test_names_are_saved_in_order()
+  local tensors, metadata, found = {}, {}, ""
+  for letter in ("hcafbgde"):gmatch "." do
+    tensors["key_" .. letter], metadata["key_" .. letter] = f64 {1}, letter
+  end
+  for letter in rl.save_bytes(tensors, {metadata = metadata}):gmatch "key_(.)" do
+    found = found .. letter
+  end
+  lu.assertEquals(found, "abcdefghabcdefgh")
+end
+
+function T.test_messages_leave_paths_and_keys_as_they_are()
+  local path, key = "my axis 0 index 1.npy", "my class 0"
+  fails(path, rl.load, path)
+  fails(path, rl.load_tensor, path)
+  fails(path, rl.load_plugin, "./" .. path)
+  fails(path, rl.save_tensor, f64 {1}, "absent/" .. path)
+  fails(key, rl.dict_copy, {[key] = f64 {1}}, {})
+  fails(key, rl.dict_copy, {[key] = f64 {1}}, {[key] = f64 {1, 2}})
+  fails(key, rl.dict_copy, {[key] = f64 {1}}, {[key] = rl.ones(1)})
+end
+
 function T.test_files_in_memory()
   local header = '{"__metadata__":{"by":"me"},"w":{"dtype":"U8","shape":[2],"data_offsets":[0,2]}}'
   local length = string.char(#header, 0, 0, 0, 0, 0, 0, 0)

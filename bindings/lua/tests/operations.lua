@@ -22,6 +22,25 @@ function T.test_reductions()
   near(f64({3, -4}):vector_norm(), 5)
 end
 
+function T.test_a_final_empty_table_is_options_unless_a_list_is_needed()
+  local x = f64 {{1, 5, 3}, {4, 2, 6}}
+  near({x:sum {}, x:mean {keep_dims = nil}, x:var {correction = nil}, x:argmax {}},
+    {21, 3.5, 35 / 12, 6})
+  near({x:sum {axes = {}}, x:flip {}}, {{{1, 5, 3}, {4, 2, 6}}, {{6, 2, 4}, {3, 5, 1}}})
+  near(x:linear(f64 {{1, 1, 1}}, {}), {{9}, {12}})
+  near(x:reshape({1, 1, 2, 3}):conv2d(rl.ones({1, 1, 2, 3}, "f64"), {}), {{{{21}}}})
+  near(f64({{0, 0}}):cross_entropy({1}, {}), math.log(2))
+  lu.assertEquals({rl.zeros({}).shape, f64({1}):reshape({}).shape, x:index_select({}).shape},
+    {{}, {}, {0, 3}})
+end
+
+function T.test_a_final_complex_number_is_not_options()
+  local y, i = rl.zeros(1, "c128"), {re = 0, im = 1}
+  y:fill(i)
+  y:axpy(rl.ones(1, "c128"), i)
+  near(y, {{re = 0, im = 2}})
+end
+
 function T.test_positions_count_from_one()
   local x = f64 {{1, 5, 3}, {4, 2, 6}}
   near({x:argmax(2), x:argmin(), x:argsort()}, {{2, 3}, 1, {{1, 3, 2}, {2, 1, 3}}})

@@ -119,6 +119,19 @@ function T.test_what_has_no_meaning_is_refused()
   fails("an index is", function() return x[{axis = 1}] end)
 end
 
+function T.test_a_list_has_no_other_keys()
+  local x, message = f64 {1, 2}, "must be a list, with no other keys"
+  fails(message, x.sum, x, {dim = 1}, true)
+  fails(message, x.sum, x, {[2] = 1})
+  fails(message, rl.zeros, {rows = 2}, "f32")
+  fails(message, rl.tensor, {a = 1})
+  fails(message, rl.tensor, {{1}, {2, [1.5] = 3}})
+  fails(message, rl.stack, {x, other = x}, 1)
+  fails(message, rl.gradients, function() return x:sum() end, {x, other = x})
+  local formula = rl.formula("out = x", "x")
+  fails(message, formula.into, formula, {x, other = x}, x)
+end
+
 function T.test_only_functions_of_a_tensor_are_its_methods()
   local x, formula = f64 {1}, rl.formula("out = x", "x")
   lu.assertEquals({x.zeros, x.load, x.seed, x.__gc, formula.__index, rl.close}, {})

@@ -57,6 +57,19 @@ function T.test_gradients()
   lu.assertFalse(x.is_tracked)
 end
 
+function T.test_a_tensor_is_not_a_number()
+  local x, k = f64 {1, 2}, f64(2)
+  fails("must be a number", rl.formula("out = k * z", "z", {parameters = "k"}), x, k)
+  fails("must be a number", x.axpy, x, x, k)
+  fails("must be a number", x.layer_norm, x, {epsilon = k})
+end
+
+function T.test_messages_count_lists_from_one()
+  local x, unused = f64 {1, 2}, f64 {0}
+  fails("sources[2]", rl.gradients, function() return x:sum() end, {x, unused})
+  fails("(parameter 2)", rl.sgd_step, {x, unused}, {false, x}, 1, 0.1)
+end
+
 function T.test_a_tape_by_hand()
   local x = f64 {1, 2}
   rl.tape_begin()

@@ -103,7 +103,7 @@ def outer(x1: Tensor, x2: Tensor, /) -> Tensor:
 
 
 def vecdot(x1: Tensor, x2: Tensor, /, *, axis: int = -1) -> Tensor:
-    """The sum of conj(x1) * x2 along `axis`, which is counted in each operand before they broadcast."""
+    """The sum of conj(x1) * x2 along `axis`, which is counted in each operand separately."""
     a, b = moveaxis(x1, axis, -1), moveaxis(x2, axis, -1)
     if a.shape[-1] != b.shape[-1]:
         raise ShapeError(f"shapes {x1.shape} and {x2.shape} differ along axis {axis}")

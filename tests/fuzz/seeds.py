@@ -77,6 +77,7 @@ def checkpoints(zipped: bool) -> Iterable[bytes]:
         {"a": torch.ones(1, dtype=torch.uint16), "tagged": tagged, "neg": z.clone().conj().imag},
         collections.OrderedDict(a=[0.5, 1, True], b=(None, -(1 << 70), {1}, frozenset("a"), b"b")),
         {"a": np.ones((2, 2), order="F"), "labels": np.array(["a"]), "args": loop},
+        {np.int16(-2): 1, np.str_("é"): 2},
         {"a": torch.nn.Linear(1, 1)},
     ]
     for number, value in enumerate(values):

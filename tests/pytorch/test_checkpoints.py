@@ -1,6 +1,7 @@
 """Files that torch.save writes, and that torch.load reads."""
 
 import argparse
+import enum
 import io
 import pickle
 import zipfile
@@ -66,6 +67,19 @@ def test_a_training_checkpoint(ctx, zipped, protocol):
     loaded = load(ctx, saved(checkpoint, zipped, protocol))
     assert_same(loaded.arrays(), as_arrays(tensors) | {k: np.array(v) for k, v in numbers.items()})
     assert loaded.metadata() == {"args.name": "é", "args.device": "cpu", "seed": hex(2**64 - 1)}
+
+
+class Split(enum.StrEnum):
+    TRAIN = "train"
+
+
+@pytest.mark.parametrize("protocol", [2, 4])
+def test_keys_that_stand_for_strings_and_integers(ctx, protocol):
+    keys = [np.int64(2), np.int8(-3), np.uint16(65535), np.int64(-(2**63)), np.False_]
+    keys += [*np.unique(["chat", "é猫🐈"]), Split.TRAIN, np.float32(0.5), np.uint64(2**63)]
+    names = ["2", "-3", "65535", str(-(2**63)), "0", "chat", "é猫🐈", "train", "#8", "#9"]
+    loaded = load(ctx, saved({key: i for i, key in enumerate(keys)}, protocol=protocol))
+    assert_same(loaded.arrays(), {name: np.array(i) for i, name in enumerate(names)})
 
 
 @containers

@@ -16,9 +16,89 @@ static rush_status bad_checkpoint_value(const rush_checkpoint *checkpoint) {
     return rush_bad_file(checkpoint->reader, "\"%s\" is malformed", checkpoint->name);
 }
 
+/* Protocol 2 has no bytes: it writes a call that encodes text as Latin-1, or for none, bytes(). */
+static rush_status open_pickled_bytes(rush_checkpoint *checkpoint, const rush_pickled *value,
+                                      rush_stream *stream) {
+    rush_reader *reader = checkpoint->reader;
+    if (value->kind == RUSH_PICKLED_BYTES || value->kind == RUSH_PICKLED_TEXT) {
+        *stream = rush_stream_over(reader, value->text, value->count);
+        return rush_reader_charge(reader, value->count);
+    }
+    *stream = rush_stream_over(reader, "", 0);
+    if (strcmp(maker_name(value), "_codecs.encode") != 0)
+        return RUSH_OK;
+    const rush_pickled *text = rush_pickled_item(value->arguments, 0, RUSH_PICKLED_TEXT);
+    if (!text)
+        return bad_checkpoint_value(checkpoint);
+    uint8_t *bytes;
+    RUSH_TRY(rush_reader_allocate(reader, text->count, 1, &bytes));
+    stream->memory = bytes;
+    for (int64_t at = 0; at < text->count; at++) {
+        const uint8_t first = (uint8_t)text->text[at];
+        bytes[stream->left++] = first < 0x80 ? first : first << 6 | (text->text[++at] & 0x3f);
+    }
+    return RUSH_OK;
+}
+
+/* Sets `*plain` to the string or integer that NumPy's scalar holds, if it holds one. */
+static rush_status read_numpy_key(rush_checkpoint *checkpoint, const rush_pickled *dtype,
+                                  const rush_pickled *data, rush_pickled *plain) {
+    const rush_pickled *code = rush_pickled_item(dtype->arguments, 0, RUSH_PICKLED_TEXT);
+    const rush_pickled *order = rush_pickled_item(dtype->state, 1, RUSH_PICKLED_TEXT);
+    if (!code || !order)
+        return RUSH_OK;
+    rush_stream stream;
+    char *bytes;
+    RUSH_TRY(open_pickled_bytes(checkpoint, data, &stream));
+    const int64_t count = stream.left;
+    RUSH_TRY(rush_stream_text(&stream, (uint64_t)count, &bytes));
+    const char kind = code->text[0];
+    const bool big_endian = order->text[0] == '>';
+    if (kind == 'U' && count % 4 == 0) {
+        if (big_endian)
+            rush_swap_bytes(RUSH_U32, bytes, count);
+        char *end = bytes;
+        for (int64_t at = 0; at < count; at += 4)
+            end = rush_put_utf8(end, (uint32_t)rush_get_number(bytes + at, 4));
+        *end = '\0';
+        *plain = (rush_pickled){RUSH_PICKLED_TEXT, .count = end - bytes, .text = bytes};
+    } else if ((kind == 'i' || kind == 'u' || kind == 'b') && count >= 1 && count <= 8) {
+        uint64_t value = 0;
+        for (int64_t i = 0; i < count; i++) {
+            const uint8_t byte = (uint8_t)bytes[big_endian ? i : count - 1 - i];
+            value = (i == 0 && kind == 'i' && byte >= 0x80 ? UINT64_MAX : value) << 8 | byte;
+        }
+        if (kind == 'i' || value <= INT64_MAX)
+            *plain = (rush_pickled){RUSH_PICKLED_INTEGER, .integer = (int64_t)value};
+    }
+    return RUSH_OK;
+}
+
+/* The key, or the plain value for which it stands: as NumPy's scalars and members of enums do. */
+static rush_status read_plain_key(rush_checkpoint *checkpoint, const rush_pickled *key,
+                                  rush_pickled *plain) {
+    *plain = *key;
+    if (key->kind != RUSH_PICKLED_OBJECT)
+        return RUSH_OK;
+    const char *maker = maker_name(key);
+    const rush_pickled *arguments = key->arguments;
+    const rush_pickled *dtype = rush_pickled_item(arguments, 0, RUSH_PICKLED_OBJECT);
+    if (rush_starts_with(maker, "numpy.") && rush_ends_with(maker, ".scalar") && dtype &&
+        arguments->count == 2)
+        return read_numpy_key(checkpoint, dtype, arguments->items[1], plain);
+    if (arguments->count == 1 && key->count == 0 && !key->state)
+        *plain = *arguments->items[0];
+    return RUSH_OK;
+}
+
 /* Walks `value` as the member that `key` names, or, lacking a key that can, as number `index`. */
 static rush_status walk_member(rush_checkpoint *checkpoint, const rush_pickled *key, int64_t index,
                                rush_pickled *value) {
+    rush_pickled plain;
+    if (key) {
+        RUSH_TRY(read_plain_key(checkpoint, key, &plain));
+        key = &plain;
+    }
     const size_t length = checkpoint->name_length;
     const char *dot = length > 0 ? "." : "";
     rush_text name = rush_text_over(checkpoint->name + length, RUSH_CHECKPOINT_NAME_BYTES - length);
@@ -98,30 +178,6 @@ static rush_status walk_ordered_dict(rush_checkpoint *checkpoint, const rush_pic
         RUSH_TRY(walk_member(checkpoint, pair->items[0], i, pair->items[1]));
     }
     return walk_items(checkpoint, dict);
-}
-
-/* Protocol 2 has no bytes: it writes a call that encodes text as Latin-1, or for none, bytes(). */
-static rush_status open_pickled_bytes(rush_checkpoint *checkpoint, const rush_pickled *value,
-                                      rush_stream *stream) {
-    rush_reader *reader = checkpoint->reader;
-    if (value->kind == RUSH_PICKLED_BYTES || value->kind == RUSH_PICKLED_TEXT) {
-        *stream = rush_stream_over(reader, value->text, value->count);
-        return rush_reader_charge(reader, value->count);
-    }
-    *stream = rush_stream_over(reader, "", 0);
-    if (strcmp(maker_name(value), "_codecs.encode") != 0)
-        return RUSH_OK;
-    const rush_pickled *text = rush_pickled_item(value->arguments, 0, RUSH_PICKLED_TEXT);
-    if (!text)
-        return bad_checkpoint_value(checkpoint);
-    uint8_t *bytes;
-    RUSH_TRY(rush_reader_allocate(reader, text->count, 1, &bytes));
-    stream->memory = bytes;
-    for (int64_t at = 0; at < text->count; at++) {
-        const uint8_t first = (uint8_t)text->text[at];
-        bytes[stream->left++] = first < 0x80 ? first : first << 6 | (text->text[++at] & 0x3f);
-    }
-    return RUSH_OK;
 }
 
 /* `sizes` is NULL for a scalar. */

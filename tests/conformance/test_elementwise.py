@@ -195,6 +195,15 @@ def test_scalars_are_exact(ctx):
     assert_array_equal(ctx.apply_scalar_right(x, lib.RUSH_BINARY_POW, 0.5).numpy(), np.sqrt(x))
 
 
+@pytest.mark.parametrize("value, scale", [(0.001, 65536), (60000, 1e-8), (3, 0.1)])
+def test_a_half_type_is_scaled_in_f32(ctx, value, scale):
+    x = np.full(3, value, np.float16)
+    expected = (x.astype(np.float32) * np.float32(scale)).astype(np.float16)
+    assert_array_equal(ctx.multiply_scalar(x, scale).numpy(), expected)
+    quotient = ctx.apply_scalar_right(x, lib.RUSH_BINARY_DIVIDE, 1 / scale)
+    assert_array_equal(quotient.numpy(), expected)
+
+
 def test_clamp_with_odd_bounds(ctx):
     x = np.array([-1.0, 5])
     assert_array_equal(ctx.clamp(x, None, None).numpy(), x)

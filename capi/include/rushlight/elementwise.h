@@ -191,7 +191,8 @@ RUSH_API rush_status rush_logical_not(rush_context *ctx, const rush_tensor *t, r
 RUSH_API rush_status rush_where(rush_context *ctx, const rush_tensor *condition,
                                 const rush_tensor *a, const rush_tensor *b, rush_tensor **out);
 
-/** t + scalar. Here and below, the scalar first takes the type of `t`. Number. */
+/** t + scalar. Here and below, the scalar first takes the type of `t`; but in a product or a
+ * quotient with a half type it takes f32, as in PyTorch. Number. */
 RUSH_API rush_status rush_add_scalar(rush_context *ctx, const rush_tensor *t,
                                      const rush_scalar *scalar, rush_tensor **out);
 

@@ -262,7 +262,10 @@ static rush_status apply_scalar(rush_context *ctx, const rush_operation *operati
                                 rush_tensor **out) {
     rush_element constant;
     RUSH_TRY(rush_check_input(ctx, t, "t", operation->types));
-    RUSH_TRY(working_scalar(ctx, scalar, "scalar", t->dtype, &constant));
+    /* A scale such as 65536 or 1e-8 is outside f16, though the result need not be. */
+    const bool scales = !strcmp(operation->name, "multiply") || !strcmp(operation->name, "divide");
+    const rush_dtype dtype = scales ? rush_working_dtype(t->dtype) : t->dtype;
+    RUSH_TRY(working_scalar(ctx, scalar, "scalar", dtype, &constant));
     return map_tensor(ctx, operation, t, position, &constant, out);
 }
 

@@ -22,6 +22,9 @@ function(rushlight_pytest name folder)
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
                        ENVIRONMENT "RUSHLIGHT_BUILD=${PROJECT_BINARY_DIR};${thrifty};${ARGN}")
+  if(RUSHLIGHT_TEST_SIMULATED=1 IN_LIST ARGN)
+    set_property(GLOBAL APPEND PROPERTY simulated_tests ${name})
+  endif()
 endfunction()
 
 # rushlight_long(<test name>...): only `make test-all` runs these.
@@ -105,7 +108,6 @@ if(RUSHLIGHT_CUDA_SIM)
   rushlight_pytest(toolkit toolkit RUSHLIGHT_CACHE=${PROJECT_BINARY_DIR}/kernel-cache)
   set_tests_properties(conformance.simulator pytorch.simulator PROPERTIES FIXTURES_SETUP kernel_cache)
   set_tests_properties(toolkit PROPERTIES FIXTURES_REQUIRED kernel_cache)
-  set_tests_properties(toolkit PROPERTIES DEPENDS conformance.simulator.other_types)
   # So that two runs do not compile the same kernels side by side.
   set_tests_properties(conformance.simulator.other_types pytorch.simulator PROPERTIES
                        DEPENDS conformance.simulator)
@@ -226,6 +228,12 @@ if(RUSHLIGHT_CUDA_SIM)
 endif()
 
 add_subdirectory(platforms)
+
+if(RUSHLIGHT_CUDA_SIM)
+  # After all that add to the cache, so that its sample of the cache does not depend on timing.
+  get_property(simulated_tests GLOBAL PROPERTY simulated_tests)
+  set_tests_properties(toolkit PROPERTIES DEPENDS "${simulated_tests};unit.simulator;mpi.simulator")
+endif()
 
 # CTest starts the costliest first, so that short tests fill the end. These are rough seconds.
 set_tests_properties(rust.cpu PROPERTIES COST 100)

@@ -71,7 +71,7 @@ inline void layer_norm(line l, const T *x, const T *g, T *out, const R *weight, 
     });
 }
 
-extern "C" __global__ void __launch_bounds__(256)
+extern "C" __global__ void __launch_bounds__(256, 1)
 map_lines(int kind, int team, i64 count, i64 length, divisor inner, const T *__restrict__ x,
           const T *__restrict__ g, T *__restrict__ out, const R *weight, const R *bias, R *products,
           double offset) {

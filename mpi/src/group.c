@@ -8,9 +8,9 @@
 static bool copy_options(rush_mpi_options *options, const rush_mpi_options *given) {
     if (!given)
         return true;
-    if (given->size < sizeof(size_t) || given->size % sizeof(int32_t) != 0 || given->size > 4096)
+    if (given->size < sizeof *options || given->size % sizeof(int32_t) != 0 || given->size > 4096)
         return false;
-    memcpy(options, given, given->size < sizeof *options ? given->size : sizeof *options);
+    memcpy(options, given, sizeof *options);
     for (size_t at = sizeof *options; at < given->size; at++)
         if (((const char *)given)[at] != 0)
             return false;

@@ -195,7 +195,7 @@ static void factor(rush_mpi_call *call, const rush_tensor *a, bool svd, const in
     const int64_t order = order_of(&t, 0, group->size), k = top ? *top : order;
     const int64_t room[] = {order, t.columns};
     if (k < 0 || k > order)
-        rush_mpi_fail(call, RUSH_ERR_ARGUMENT, "k is %lld, outside 0 to min(m, n) = %lld",
+        rush_mpi_fail(call, RUSH_ERR_SHAPE, "k is %lld, outside 0 to min(m, n) = %lld",
                       (long long)k, (long long)order);
     RUSH_MPI_STEP_ON(call, call->wire, rush_zeros, t.dtype, 2, room, &t.mailbox);
     RUSH_MPI_STEP_ON(call, call->wire, rush_view, t.mailbox, 1,

@@ -201,6 +201,8 @@ def test_loading_into_a_model(ctx):
     lenient = {"prefix": "m.", "allow_missing": 1, "allow_unexpected": 1, "cast": 1}
     with fails("SHAPE", "m.w"):
         ctx.dict_copy(model, dict_of(ctx, source), lenient)
+    with fails("KEY", 'begins with "typo."'):
+        ctx.dict_copy(model, dict_of(ctx, source), lenient | {"prefix": "typo."})
     assert_same(model.arrays(), ones)
     del source["m.w"]
     ctx.dict_copy(model, dict_of(ctx, source), lenient)

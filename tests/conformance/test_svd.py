@@ -295,6 +295,8 @@ def test_bad_arguments(ctx):
             ctx.svd(np.eye(2), {"algorithm": number})
     with fails("ARGUMENT", "size"):
         ctx.svd(np.eye(2), {"size": 1})
+    with fails("ARGUMENT", "options->size is 8"):
+        ctx.svd(np.eye(2), {"size": 8, "full_matrices": 1})
     with fails("SHAPE"):
         ctx.svd(ctx.broadcast_to(np.ones((1, 1)), (2**40, 1)), options(full=True))
 

@@ -220,7 +220,7 @@ def test_a_fault_on_one_rank_fails_all(ctx, group):
 
     with fails("SHAPE", where, "1 dimensions"):
         group.svd(on_last(np.ones(3), good))
-    with fails("ARGUMENT", "k is 4"):
+    with fails("SHAPE", "k is 4"):
         group.svd_top_k(good, 4)
     with fails("ARGUMENT", where, "root is 9"):
         group.broadcast(good, on_last(9, 0))

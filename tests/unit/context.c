@@ -63,13 +63,11 @@ Test(context, environment_settings) {
     expect_refusal("cpu", (rush_context_options){0}, RUSH_ERR_ARGUMENT, "RUSHLIGHT_THREADS");
 }
 
-Test(context, options_of_older_and_newer_programs) {
+Test(context, options_that_are_too_short_or_of_a_newer_program) {
     rush_context *ctx;
-    /* The bytes past an older program's size are not its to set. */
-    const rush_context_options older = {.size = offsetof(rush_context_options, threads),
-                                        .threads = -1};
-    cr_assert_eq(rush_context_new("cpu", &older, &ctx), RUSH_OK);
-    close_empty(ctx);
+    /* The size of a pointer, or of another struct, must not make the later fields go unread. */
+    const rush_context_options cut = {.size = sizeof(void *), .threads = 1};
+    cr_assert_eq(rush_context_new("cpu", &cut, &ctx), RUSH_ERR_ARGUMENT);
 
     struct {
         rush_context_options known;

@@ -9,9 +9,7 @@
 extern "C" {
 #endif
 
-#if defined(_WIN32) && defined(RUSH_BUILDING_SHARED)
-#define RUSH_API __declspec(dllexport)
-#elif defined(__GNUC__) && !defined(_WIN32)
+#if defined(__GNUC__) && !defined(_WIN32)
 #define RUSH_API __attribute__((visibility("default")))
 #else
 #define RUSH_API
@@ -115,7 +113,7 @@ RUSH_API const char *rush_dtype_name(rush_dtype dtype);
 /** The bytes in one element; 0 for no type. */
 RUSH_API size_t rush_dtype_size(rush_dtype dtype);
 
-/** The most dimensions that a tensor can have. */
+/** The most dimensions that a tensor can have, in every version. */
 #define RUSH_MAX_RANK 16
 
 /** One number of any element type. Its value is `integer + real + imag * i`, so set the fields that

@@ -8,7 +8,8 @@
 extern "C" {
 #endif
 
-/** Returns `bytes` of host memory aligned to `alignment`, or NULL. */
+/** Returns `bytes` of host memory aligned to `alignment`, or NULL. The alignment is always 64.
+ * `bytes` need not be a multiple of it, so round it up for C's aligned_alloc(). */
 typedef void *(*rush_allocate_fn)(void *user, size_t bytes, size_t alignment);
 
 /** Takes back what the matching rush_allocate_fn returned for the same `bytes`. */
@@ -49,12 +50,13 @@ typedef struct rush_context_options {
 RUSH_API rush_status rush_context_new(const char *device, const rush_context_options *options,
                                       rush_context **out);
 
-/** Ends the context's open scopes and releases it. Its tensors stay valid until they are released.
- * Takes NULL, cannot fail, and may run on any thread. */
+/** Ends the context's open scopes and releases it. Its tensors stay valid until they are released,
+ * but no other context can compute with a GPU's, or transfer them. Takes NULL, cannot fail, and may
+ * run on any thread. */
 RUSH_API void rush_context_release(rush_context *ctx);
 
-/** The message of the context's latest error, or "" if it has had none. It names the function and
- * the cause, and is valid until the next call that takes this context. */
+/** Just after a call has failed, its message, which names the function and the cause. At other
+ * times it is "" or an earlier message. It is valid until the next call that takes this context. */
 RUSH_API const char *rush_context_error(const rush_context *ctx);
 
 /** For a callback, plugin or library of your own that fails for its own reason: makes a copy of
@@ -70,7 +72,7 @@ RUSH_API const char *rush_context_device(const rush_context *ctx);
 RUSH_API rush_status rush_synchronize(rush_context *ctx);
 
 /** What a context holds on its device. Sizes are as rounded up by the cache, by at most an eighth
- * or 64 bytes, and include work space. */
+ * or 64 bytes, and include work space, but not the tables of the FFT. */
 typedef struct rush_memory_stats {
     /** Set to sizeof(rush_memory_stats) before the call. */
     size_t size;
@@ -80,7 +82,8 @@ typedef struct rush_memory_stats {
     size_t cached_bytes;
     /** The highest that live_bytes has been. */
     size_t peak_bytes;
-    /** Tensors made by this context that are alive, views included. */
+    /** Tensors made by this context that are alive, views included; and blocks of work space, such
+     * as a tape's. */
     size_t live_tensors;
     /** How often the cache has asked the system for host or device memory. */
     size_t system_allocations;

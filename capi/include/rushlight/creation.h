@@ -24,15 +24,17 @@ RUSH_API rush_status rush_full(rush_context *ctx, rush_dtype dtype, int32_t rank
 RUSH_API rush_status rush_eye(rush_context *ctx, rush_dtype dtype, int64_t rows, int64_t columns,
                               int64_t offset, rush_tensor **out);
 
-/** The vector start, start + step, ... of ceil((stop - start) / step) values, so without `stop`.
- * For u8, i32 and i64 the arguments must be whole and every value must fit. For real floating-point
- * types they must be finite, and each value is computed in f64 and then rounded. */
+/** The vector start, start + step, ... of ceil((stop - start) / step) values. Only rounding can
+ * bring in `stop`. For u8, i32 and i64 the arguments must be whole and every value must fit. For
+ * real floating-point types they must be finite, and each value is computed in f64 and then
+ * rounded. */
 RUSH_API rush_status rush_arange(rush_context *ctx, rush_dtype dtype, const rush_scalar *start,
                                  const rush_scalar *stop, const rush_scalar *step,
                                  rush_tensor **out);
 
 /** A vector of `count` evenly spaced values from `start`. The last is exactly `stop` if `endpoint`
- * is non-zero, and one step short of it otherwise. Floating-point and complex types. */
+ * is non-zero, and one step short of it otherwise; a lone value is `start`. Floating-point and
+ * complex types. */
 RUSH_API rush_status rush_linspace(rush_context *ctx, rush_dtype dtype, const rush_scalar *start,
                                    const rush_scalar *stop, int64_t count, int32_t endpoint,
                                    rush_tensor **out);

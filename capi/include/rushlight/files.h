@@ -6,7 +6,7 @@
  *     rush_save(ctx, weights, "model.safetensors", NULL);
  *     rush_dict_release(weights);
  *
- * Names and metadata are UTF-8. Paths are passed to the system as they are. */
+ * Names and metadata are UTF-8. So are paths on Windows; elsewhere they are passed as they are. */
 #ifndef RUSHLIGHT_FILES_H
 #define RUSHLIGHT_FILES_H
 
@@ -65,7 +65,8 @@ RUSH_API const char *rush_dict_metadata_key(const rush_dict *dict, int64_t index
 typedef struct rush_dict_copy_options {
     /** sizeof(rush_dict_copy_options). */
     size_t size;
-    /** Text, such as "model.", before each name in the source. Names without it are ignored. */
+    /** Text, such as "model.", before each name in the source. Names without it are ignored; that
+     * no name has it is RUSH_ERR_KEY. */
     const char *prefix;
     /** Non-zero: a tensor of the destination that the source lacks keeps its values. */
     int32_t allow_missing;
@@ -144,8 +145,9 @@ typedef struct rush_save_options {
 } rush_save_options;
 
 /** Writes the tensors, which may be any views, to a file. It is replaced in one step once the new
- * content is on the disk, so a failure (RUSH_ERR_IO), a full disk or a crash leaves the old file
- * whole. The file keeps its permissions, and a symbolic link is followed. */
+ * content is on the disk, so a failure (RUSH_ERR_IO, or RUSH_ERR_NO_FILE for an absent folder), a
+ * full disk or a crash leaves the old file whole. The file keeps its permissions, and a symbolic
+ * link is followed. */
 RUSH_API rush_status rush_save(rush_context *ctx, const rush_dict *dict, const char *path,
                                const rush_save_options *options);
 

@@ -13,6 +13,8 @@
 extern "C" {
 #endif
 
+/* Limits. A later version may accept more, but keeps these constants. */
+
 /** The most bytes in a formula's text. */
 #define RUSH_FORMULA_MAX_TEXT 16384
 /** The most characters in a name. */

@@ -4,7 +4,9 @@
  * The arrays have `count` entries. A parameter is f16, bf16, f32 or f64, and its gradient has its
  * shape and type; a NULL gradient leaves that parameter and its state as they are. The caller owns
  * the state, which starts as zeros in the parameter's shape and type. For a half type it may be
- * f32, which Adam's small squares need. The tensors that are written must not share elements.
+ * f32, which Adam's small squares need. A tensor that is written must share no element with
+ * another that is, nor with another parameter's gradient. So give a tied weight once, with its
+ * whole gradient: two that start at the same element give RUSH_ERR_ARGUMENT.
  *
  * `step` is 1 in the first call, and one more in each that follows. `learning_rate` and
  * `weight_decay` are not negative. All arguments are checked before anything is written. The

@@ -13,6 +13,8 @@
 extern "C" {
 #endif
 
+/* Limits. A later version may accept more, but keeps these constants. */
+
 /** The most characters in an operation's name. */
 #define RUSH_PLUGIN_MAX_NAME 63
 /** The most inputs of an operation; also the most parameters, and the most outputs. */

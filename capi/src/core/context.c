@@ -19,9 +19,9 @@ bool rush_copy_options(void *options, size_t size, const void *given) {
     size_t given_size;
     memcpy(&given_size, given, sizeof given_size);
     /* The upper bound keeps an uninitialised size from sending the loop below through memory. */
-    if (given_size < sizeof(size_t) || given_size % sizeof(int32_t) != 0 || given_size > 4096)
+    if (given_size < size || given_size % sizeof(int32_t) != 0 || given_size > 4096)
         return false;
-    memcpy(options, given, given_size < size ? given_size : size);
+    memcpy(options, given, size);
     for (size_t at = size; at < given_size; at++)
         if (((const char *)given)[at] != 0)
             return false;

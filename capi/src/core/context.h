@@ -46,8 +46,9 @@ void rush_set_message(rush_context *ctx, const char *format, ...) RUSH_PRINTF(2)
 /* Sets the message and gives `status`. A macro, so that compilers and analysers see the status. */
 #define rush_fail(ctx, status, ...) (rush_set_message(ctx, __VA_ARGS__), (rush_status)(status))
 
-/* Copies the caller's options struct, which may be NULL, shorter or longer, into `options`. Fields
- * that it lacks become zero. False if its size is impossible, or it sets fields that are unknown.
+/* Copies the caller's options struct, which may be NULL or longer, into `options`. False if its
+ * size is impossible, or it sets fields that are unknown. No struct has grown since its first
+ * release, so a shorter one is a mistake. One that grows must also be taken at each earlier size.
  */
 bool rush_copy_options(void *options, size_t size, const void *given);
 

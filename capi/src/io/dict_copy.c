@@ -1,9 +1,9 @@
 /* Loading weights into a model. All that can fail is done before the first write. */
 #include <rushlight/elementwise.h>
 
+#include "core/extents.h"
 #include "cpu/cast.h"
 #include "io/dict.h"
-#include "io/extents.h"
 #include "ops/check.h"
 #include "ops/copy.h"
 
@@ -59,10 +59,12 @@ static rush_status match_keys(rush_context *ctx, const rush_names *destination,
     const char *prefix = options->prefix ? options->prefix : "";
     for (int64_t i = 0; i < destination->count; i++)
         sources[i] = NULL;
+    bool prefix_seen = !*prefix;
     for (int64_t i = 0; i < source->count; i++) {
         const char *name = source->entries[i].name;
         if (!rush_starts_with(name, prefix))
             continue;
+        prefix_seen = true;
         const rush_named *match = rush_names_find(destination, name + strlen(prefix));
         if (!match) {
             if (!options->allow_unexpected)
@@ -81,6 +83,8 @@ static rush_status match_keys(rush_context *ctx, const rush_names *destination,
             list_key(&lists[KEY_MISTYPED], name, rush_dtype_name(from->dtype),
                      rush_dtype_name(to->dtype));
     }
+    if (!prefix_seen)
+        return rush_fail(ctx, RUSH_ERR_KEY, "no tensor's name begins with \"%s\"", prefix);
     for (int64_t i = 0; i < destination->count && !options->allow_missing; i++)
         if (!sources[i])
             list_key(&lists[KEY_MISSING], destination->entries[i].name, NULL, NULL);

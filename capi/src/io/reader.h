@@ -5,11 +5,11 @@
 #ifndef RUSH_IO_READER_H
 #define RUSH_IO_READER_H
 
+#include "core/extents.h"
 #include "core/files.h"
 #include "core/tensor.h"
 #include "io/dict.h"
 #include "io/encoding.h"
-#include "io/extents.h"
 
 typedef struct rush_reader {
     rush_context *ctx;

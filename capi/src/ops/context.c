@@ -149,13 +149,13 @@ rush_status rush_memory_query(rush_context *ctx, rush_memory_stats *stats) {
     ctx->function = __func__;
     RUSH_REQUIRE(ctx, stats);
     const size_t size = stats->size;
-    if (size < sizeof(size_t) || size % sizeof(size_t) != 0 || size > 4096)
+    if (size < sizeof *stats || size % sizeof(size_t) != 0 || size > 4096)
         return rush_fail(ctx, RUSH_ERR_ARGUMENT,
                          "stats->size is %zu: it must be the struct's sizeof", size);
     rush_memory_stats known = rush_pool_stats(ctx->pool);
     known.size = size;
     memset(stats, 0, size);
-    memcpy(stats, &known, size < sizeof known ? size : sizeof known);
+    memcpy(stats, &known, sizeof known);
     return RUSH_OK;
 }
 

@@ -6,6 +6,7 @@
 #include "src/core/callback.c"
 #include "src/core/context.c"
 #include "src/core/dtype.c"
+#include "src/core/extents.c"
 #include "src/core/files_posix.c"
 #include "src/core/files_windows.c"
 #include "src/core/iterator.c"

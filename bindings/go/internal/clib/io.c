@@ -6,7 +6,6 @@
 #include "src/io/dict.c"
 #include "src/io/dict_copy.c"
 #include "src/io/encoding.c"
-#include "src/io/extents.c"
 #include "src/io/load.c"
 #include "src/io/names.c"
 #include "src/io/pickle.c"

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "core/extents.h"
 #include "cpu/optimizers.h"
 #include "ops/layers/checks.h"
 #include "ops/layers/steps.h"
@@ -42,6 +43,27 @@ static rush_status check_optimizer_entry(rush_context *ctx, const optimizer_call
     return RUSH_OK;
 }
 
+/* A tied weight that is listed twice would take two steps. */
+static rush_status check_written_once(rush_context *ctx, const optimizer_call *call) {
+    rush_byte_extent *starts; /* each with the number of its parameter as `end` */
+    int64_t count = 0;
+    RUSH_TRY(rush_host_scratch(ctx, (int64_t)call->count * (1 + call->state_count), sizeof *starts,
+                               &starts));
+    for (int32_t i = 0; i < call->count; i++)
+        for (int k = -1; k < call->state_count && call->gradients[i]; k++) {
+            const rush_tensor *t = k < 0 ? call->parameters[i] : call->states[k][i];
+            if (t->count > 0)
+                starts[count++] = (rush_byte_extent){(uintptr_t)t->data, (uint64_t)i, NULL};
+        }
+    rush_sort_extents(starts, count);
+    for (int64_t i = 1; i < count; i++)
+        if (starts[i].begin == starts[i - 1].begin)
+            return rush_fail(ctx, RUSH_ERR_ARGUMENT,
+                             "parameters %d and %d, or their state, share elements",
+                             (int)starts[i - 1].end, (int)starts[i].end);
+    return RUSH_OK;
+}
+
 static rush_status check_optimizer_call(rush_context *ctx, const optimizer_call *call) {
     if (call->count < 0)
         return rush_fail(ctx, RUSH_ERR_ARGUMENT, "count is %d", call->count);
@@ -66,7 +88,7 @@ static rush_status check_optimizer_call(rush_context *ctx, const optimizer_call 
             return status;
         }
     }
-    return RUSH_OK;
+    return call->count > 1 ? check_written_once(ctx, call) : RUSH_OK;
 }
 
 static rush_status step_sgd(rush_context *ctx, optimizer_call call, const rush_sgd_options *given) {

@@ -18,9 +18,7 @@
 extern "C" {
 #endif
 
-#if defined(_WIN32) && defined(RUSH_BUILDING_SHARED)
-#define RUSH_API __declspec(dllexport)
-#elif defined(__GNUC__) && !defined(_WIN32)
+#if defined(__GNUC__) && !defined(_WIN32)
 #define RUSH_API __attribute__((visibility("default")))
 #else
 #define RUSH_API

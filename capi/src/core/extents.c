@@ -1,5 +1,5 @@
 /* Heapsort, since qsort() may call malloc and may take quadratic time. */
-#include "io/extents.h"
+#include "core/extents.h"
 
 static bool extent_precedes(const rush_byte_extent *a, const rush_byte_extent *b) {
     return a->begin != b->begin ? a->begin < b->begin : a->end < b->end;

@@ -1,6 +1,6 @@
 /* Ranges of bytes, in a file or in memory. */
-#ifndef RUSH_IO_EXTENTS_H
-#define RUSH_IO_EXTENTS_H
+#ifndef RUSH_CORE_EXTENTS_H
+#define RUSH_CORE_EXTENTS_H
 
 #include "core/common.h"
 

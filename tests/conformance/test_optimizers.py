@@ -65,7 +65,7 @@ def test_bad_arguments_change_nothing(ctx):
         ("ARGUMENT", "state is NULL", "sgd", [p], [ones], None, 1, 0.1, 0, MOMENTUM),
         ("ARGUMENT", "velocity is NULL", "sgd", [p], [ones], [None], 1, 0.1, 0, MOMENTUM),
         ("ARGUMENT", "overlaps", "sgd", [p], [ones], [p], 1, 0.1, 0, MOMENTUM),
-        ("ARGUMENT", "parameters 0 and 2", "sgd", [p, q, p], [ones] * 3, None, 1, 0.1, 0, None),
+        ("ARGUMENT", "[0] and parameters[2]", "sgd", [p, q, p], [ones] * 3, None, 1, 0.1, 0, None),
         ("ARGUMENT", "share elements", "sgd", [p, q], [ones] * 2, [m, m], 1, 0.1, 0, MOMENTUM),
         ("ARGUMENT", "count is -1", "sgd", -1, *sgd, 1, 0.1, 0, None),
         ("ARGUMENT", "step is 0", "sgd", *sgd, 0, 0.1, 0, None),

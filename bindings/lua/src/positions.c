@@ -67,9 +67,9 @@ static bool ends_with(const char *text, size_t length, const char *end) {
 
 /* The library's messages count positions from 0. What they quote is the user's own text. */
 void count_from_one(const char *from, char *to, size_t capacity) {
-    static const char *const words[] = {" axis ",      " axis0 ",  " axis1 ",  " index ",
-                                        " pivot ",     " entry ",  " class ",  "(parameter ",
-                                        " for input ", "tensors[", "sources[", "results["};
+    static const char *const words[] = {
+        " axis ",      " axis0 ",     " axis1 ",  " index ",  " pivot ",  " entry ",    " class ",
+        "(parameter ", " for input ", "tensors[", "sources[", "results[", "parameters["};
     size_t length = 0;
     bool in_batch = false, quoted = false;
     while (*from && length + 24 < capacity) {

@@ -68,6 +68,7 @@ function T.test_messages_count_lists_from_one()
   local x, unused = f64 {1, 2}, f64 {0}
   fails("sources[2]", rl.gradients, function() return x:sum() end, {x, unused})
   fails("(parameter 2)", rl.sgd_step, {x, unused}, {false, x}, 1, 0.1)
+  fails("parameters[1] and parameters[2]", rl.sgd_step, {x, x}, {x, x}, 1, 0.1)
 end
 
 function T.test_a_tape_by_hand()

@@ -12,8 +12,8 @@
  * - Inputs may have any strides, rank 0, or no elements. A negative axis counts from the last.
  * - The order of arguments is: the context, what the call changes, the input tensors, other values,
  *   the options, the outputs. A list follows its count. Layers and optimizers keep PyTorch's order
- *   instead, rush_cuda_launch() keeps CUDA's, and rush_formula_apply_into() ends with what it
- * writes.
+ *   instead, rush_cuda_launch() keeps CUDA's, and rush_formula_apply_into() ends with the tensors
+ *   that it writes.
  * - An options struct may be NULL for the defaults. Otherwise zero it and set `size` to its sizeof;
  *   a zero field means that field's default.
  * - One thread uses a context at a time. Any number of threads may read a tensor.

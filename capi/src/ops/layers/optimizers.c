@@ -59,7 +59,7 @@ static rush_status check_written_once(rush_context *ctx, const optimizer_call *c
     for (int64_t i = 1; i < count; i++)
         if (starts[i].begin == starts[i - 1].begin)
             return rush_fail(ctx, RUSH_ERR_ARGUMENT,
-                             "parameters %d and %d, or their state, share elements",
+                             "parameters[%d] and parameters[%d], or their state, share elements",
                              (int)starts[i - 1].end, (int)starts[i].end);
     return RUSH_OK;
 }

@@ -43,7 +43,13 @@ func cSizes(sizes []int) *C.int64_t {
 	return cArray(sizes, func(n int) C.int64_t { return C.int64_t(n) })
 }
 
-func cAxes(axes []int) *C.int32_t { return cArray(axes, cInt32) }
+// cAxes gives NULL, which may mean all axes, only for a nil slice.
+func cAxes(axes []int) *C.int32_t {
+	if axes != nil && len(axes) == 0 {
+		return new(C.int32_t)
+	}
+	return cArray(axes, cInt32)
+}
 
 func cTensors(tensors []*Tensor) **C.rush_tensor { return cArray(tensors, (*Tensor).c) }
 

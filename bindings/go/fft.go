@@ -69,8 +69,8 @@ func (c *Context) IRFFT(t *Tensor, axis int, opts *FFTOptions) *Tensor {
 	return c.fft("IRFFT", C.rush_irfft, t, axis, opts)
 }
 
-// FFTN is [Context.FFT] along each of the axes. No axes means the last len(opts.Lengths), or all of
-// them if there are no lengths either.
+// FFTN is [Context.FFT] along each of the axes. Nil axes means the last len(opts.Lengths), or all of
+// them if there are no lengths either. An empty list that is not nil is an error.
 func (c *Context) FFTN(t *Tensor, axes []int, opts *FFTNOptions) *Tensor {
 	return c.fftn("FFTN", C.rush_fftn, t, axes, opts)
 }

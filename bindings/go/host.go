@@ -9,9 +9,10 @@ import (
 	"unsafe"
 )
 
-// FromSlice copies row-major data into a new tensor. With no shape, the result is a vector.
+// FromSlice copies row-major data into a new tensor. With a nil shape, as when none is given, the
+// result is a vector. An empty one that is not nil has rank 0.
 func FromSlice[T Element](c *Context, data []T, shape ...int) *Tensor {
-	if len(shape) == 0 {
+	if shape == nil {
 		shape = []int{len(data)}
 	}
 	return c.fromHost("FromSlice", DTypeOf[T](), shape, asBytes(data))

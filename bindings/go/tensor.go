@@ -78,6 +78,12 @@ func (c *Context) Retain(t *Tensor) *Tensor {
 	return k.result(C.RUSH_OK)
 }
 
+// SameAs reports whether t and u are one tensor, as a result of [Context.Retain] and its argument
+// are. A view is another tensor, with a gradient of its own.
+func (t *Tensor) SameAs(u *Tensor) bool {
+	return t == u || t.c() == u.c() && t.Err() == nil && u.Err() == nil
+}
+
 // property reads something that never changes, so it needs no lock.
 func property[T any](t *Tensor, get func() T) (value T) {
 	if h := t.ref(); h != nil && h.acquire() {

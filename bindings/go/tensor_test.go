@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -54,7 +55,7 @@ type half interface {
 func checkHalf[H half](t *testing.T, s *rl.Context, narrow func(float32) H) {
 	all := make([]H, 1<<16)
 	for i := range all {
-		all[i] = H(i)
+		all[i] = H(struct{ Bits uint16 }{uint16(i)})
 	}
 	same := func(a, b float32) bool {
 		return math.Float32bits(a) == math.Float32bits(b) || math.IsNaN(float64(a)) && math.IsNaN(float64(b))
@@ -80,6 +81,45 @@ func TestHalfConversions(t *testing.T) {
 	defer cpu.Close()
 	checkHalf(t, cpu, rl.NewFloat16)
 	checkHalf(t, cpu, rl.NewBFloat16)
+}
+
+func TestHalfTypesAreNotIntegers(t *testing.T) {
+	for _, half := range []reflect.Type{reflect.TypeFor[rl.Float16](), reflect.TypeFor[rl.BFloat16]()} {
+		if reflect.TypeFor[int]().ConvertibleTo(half) || half.Size() != 2 {
+			t.Errorf("%v takes an integer, or is not of 2 bytes", half)
+		}
+	}
+	if half, brain := rl.NewFloat16(1), rl.NewBFloat16(1); half.Bits != 0x3c00 || brain.Bits != 0x3f80 {
+		t.Errorf("1 has the bits %#x and %#x", half.Bits, brain.Bits)
+	}
+}
+
+func TestOnlyANilListMeansNoneGiven(t *testing.T) {
+	s := open(t, "cpu").Scope()
+	defer s.Close()
+	x, none := rl.FromSlice(s, []float64{1, 2}, 1, 2), []int{}
+	for i, c := range []struct {
+		got    *rl.Tensor
+		shape  []int
+		values []float64
+	}{
+		{rl.FromSlice(s, []float64{3}, rl.FromValue(s, 0.0).Shape()...), none, []float64{3}},
+		{rl.FromSlice(s, []float64{3}), []int{1}, []float64{3}},
+		{s.Flip(x, none...), []int{1, 2}, []float64{1, 2}},
+		{s.Flip(x), []int{1, 2}, []float64{2, 1}},
+		{s.Squeeze(x, none...), []int{1, 2}, []float64{1, 2}},
+		{s.Squeeze(x), []int{2}, []float64{1, 2}},
+	} {
+		if !slices.Equal(c.got.Shape(), c.shape) || !slices.Equal(must(rl.ToSlice[float64](c.got)), c.values) {
+			t.Errorf("case %d gave %v", i, c.got)
+		}
+	}
+	if s.FFTN(x, none, nil).Err() == nil || s.FFTN(x, nil, nil).Err() != nil {
+		t.Error("FFTN does not tell empty axes from nil")
+	}
+	if rl.WrapSlice(s, []float64{1, 2}, []int{2}, &rl.WrapOptions{Strides: none}).Err() == nil {
+		t.Error("empty strides fit a vector")
+	}
 }
 
 func TestProperties(t *testing.T) {

@@ -64,14 +64,15 @@ func (c *Context) Select(t *Tensor, axis, index int) *Tensor {
 	return k.result(C.rush_select(k.ctx, t.c(), cInt32(axis), C.int64_t(index), k.out(0)))
 }
 
-// Flip returns a view with the given axes reversed, or all of them if none is given.
+// Flip returns a view with the given axes reversed, or all of them if axes is nil, as when none is
+// given. An empty list that is not nil reverses none.
 func (c *Context) Flip(t *Tensor, axes ...int) *Tensor {
 	k := c.begin("Flip", t)
 	return k.result(C.rush_flip(k.ctx, t.c(), cLen(axes), cAxes(axes), k.out(0)))
 }
 
-// Squeeze returns a view without the given axes, which must have size 1. If none is given, it
-// removes every axis of size 1.
+// Squeeze returns a view without the given axes, which must have size 1. If axes is nil, as when none
+// is given, it removes every axis of size 1. An empty list that is not nil removes none.
 func (c *Context) Squeeze(t *Tensor, axes ...int) *Tensor {
 	k := c.begin("Squeeze", t)
 	return k.result(C.rush_squeeze(k.ctx, t.c(), cLen(axes), cAxes(axes), k.out(0)))

@@ -42,15 +42,15 @@ func WrapSlice[T Element](c *Context, data []T, shape []int, opts *WrapOptions) 
 
 // fitsSlice divides instead of multiplying, so that nothing overflows.
 func fitsSlice(shape, strides []int, length int) bool {
-	if len(strides) != 0 && len(strides) != len(shape) {
+	if strides != nil && len(strides) != len(shape) {
 		return false
 	}
 	for _, size := range shape {
 		if size <= 0 {
-			return size == 0 && (length == 0 || len(strides) != 0)
+			return size == 0 && (length == 0 || strides != nil)
 		}
 	}
-	if len(strides) == 0 {
+	if strides == nil {
 		for _, size := range shape {
 			if length%size != 0 {
 				return false
@@ -75,7 +75,7 @@ func fitsSlice(shape, strides []int, length int) bool {
 func (c *Context) WrapPointer(data unsafe.Pointer, dtype DType, shape []int, opts *WrapOptions) *Tensor {
 	o := orZero(opts)
 	k := c.begin("WrapPointer")
-	if len(o.Strides) != 0 && len(o.Strides) != len(shape) {
+	if o.Strides != nil && len(o.Strides) != len(shape) {
 		k.failf(ErrShape, "shape %v and strides %v differ in length", shape, o.Strides)
 	}
 	return k.wrap(data, dtype, shape, o)

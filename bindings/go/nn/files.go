@@ -20,10 +20,13 @@ type LoadOptions struct {
 // num_batches_tracked may be missing unasked, as it is from many published files.
 func LoadStateDict(c *rl.Context, model any, source *rl.Dict, opts *LoadOptions) error {
 	o := orZero(opts)
-	state, destination := StateDict(model), new(rl.Dict)
-	for _, name := range state.Names() {
-		if source.Has(o.Prefix+name) || !strings.HasSuffix("."+name, ".num_batches_tracked") {
-			destination.Set(name, state.Get(name))
+	destination := new(rl.Dict)
+	for _, e := range walk("LoadStateDict", model).tensors {
+		if err := e.tensor.Err(); err != nil {
+			return err
+		}
+		if source.Has(o.Prefix+e.name) || !strings.HasSuffix("."+e.name, ".num_batches_tracked") {
+			destination.Set(e.name, e.tensor)
 		}
 	}
 	return c.CopyDict(destination, source, &rl.CopyDictOptions{
@@ -39,13 +42,22 @@ func Load(c *rl.Context, model any, path string, opts *LoadOptions) error {
 	if err != nil {
 		return err
 	}
+	if source.Len() == 1 && source.Has("") { // The one tensor of an npy file has no name.
+		unnamed := source.Get("")
+		source = new(rl.Dict)
+		source.Set(bareName, unnamed)
+	}
 	o.Prefix = ""
 	return LoadStateDict(s, model, source, &o)
 }
 
 // Save writes the [StateDict] of a model, in the format that the end of path names.
 func Save(c *rl.Context, model any, path string, opts *rl.SaveOptions) error {
-	return c.Save(StateDict(model), path, opts)
+	state := new(rl.Dict)
+	for _, e := range walk("Save", model).tensors {
+		state.Set(e.name, e.tensor)
+	}
+	return c.Save(state, path, opts)
 }
 
 func orZero[T any](opts *T) (o T) {

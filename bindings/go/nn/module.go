@@ -11,8 +11,13 @@
 // # Names
 //
 // The name of a tensor is the path to it, with dots between: each field in snake case, exported or
-// not, each position in a slice, and each key in a map of strings. So Layer1[0].BN1.RunningMean is
-// layer1.0.bn1.running_mean. An embedded struct adds nothing, and a nil tensor is left out.
+// not, each position in a slice, each key in a map of strings or integers, and each name in a Dict.
+// So Layer1[0].BN1.RunningMean is layer1.0.bn1.running_mean, and Conv2D is conv2d. An embedded
+// struct adds nothing, a nil tensor is left out, and a model that is one tensor calls it "tensor".
+//
+// Two tensors with one name are an error, ErrKey. So is a tensor that can have no name, as in a
+// channel or a map with other keys. A failed tensor takes its place, so saving, loading and
+// optimizing all report it. Only what a function captures, or a sync.Map holds, cannot be seen.
 //
 // The tag `nn:"name"` gives a field another name, `nn:"-"` hides it, and `nn:",buffer"` has its
 // tensors saved but not trained.
@@ -24,11 +29,8 @@
 package nn
 
 import (
-	"reflect"
 	"slices"
-	"strconv"
-	"strings"
-	"unicode"
+	"unsafe"
 
 	rl "rushlight/bindings/go"
 )
@@ -45,127 +47,61 @@ type Mode struct{ evaluating bool }
 // Training reports false after [Eval], until [Train].
 func (m *Mode) Training() bool { return !m.evaluating }
 
-// Train sets every [Mode] in a model to training.
-func Train(model any) { (&walker{mode: func(m *Mode) { m.evaluating = false }}).start(model) }
+// Train sets every [Mode] in a model to training. If one cannot be set, as in a layer that an
+// interface or a map holds by value, Train changes nothing and fails.
+func Train(model any) error { return setModes("Train", model, false) }
 
-// Eval sets every [Mode] in a model to evaluation.
-func Eval(model any) { (&walker{mode: func(m *Mode) { m.evaluating = true }}).start(model) }
+// Eval is like [Train], for evaluation.
+func Eval(model any) error { return setModes("Eval", model, true) }
 
-// StateDict returns the model's own parameters and buffers by name, not copies of them.
-func StateDict(model any) *rl.Dict {
+func setModes(op string, model any, evaluating bool) error {
+	w := walk(op, model)
+	if w.modeErr != nil {
+		return w.modeErr
+	}
+	for _, mode := range w.modes {
+		mode.evaluating = evaluating
+	}
+	return nil
+}
+
+// StateDict returns a model's parameters and buffers by name. They share its memory, but belong to
+// c, so closing them leaves the model whole.
+func StateDict(c *rl.Context, model any) *rl.Dict {
 	d := new(rl.Dict)
-	(&walker{tensor: func(name string, t *rl.Tensor, _ bool) { d.Set(name, t) }}).start(model)
+	for _, e := range walk("StateDict", model).tensors {
+		d.Set(e.name, c.Retain(e.tensor))
+	}
 	return d
 }
 
-// NamedParameters returns the tensors to train. One that layers share has only its first name.
-func NamedParameters(model any) *rl.Dict { return named(model, false) }
+// NamedParameters returns the model's own tensors to train. One that layers share, directly or by
+// Retain, has only its first name.
+func NamedParameters(model any) *rl.Dict { return named("NamedParameters", model, false) }
 
-// NamedBuffers returns the tensors that are saved but not trained.
-func NamedBuffers(model any) *rl.Dict { return named(model, true) }
+// NamedBuffers returns the model's own tensors that are saved but not trained.
+func NamedBuffers(model any) *rl.Dict { return named("NamedBuffers", model, true) }
 
 // Parameters returns the tensors of [NamedParameters], in order.
-func Parameters(model any) (parameters []*rl.Tensor) {
-	d := NamedParameters(model)
+func Parameters(model any) []*rl.Tensor { return tensorsOf(named("Parameters", model, false)) }
+
+func tensorsOf(d *rl.Dict) (tensors []*rl.Tensor) {
 	for _, name := range d.Names() {
-		parameters = append(parameters, d.Get(name))
+		tensors = append(tensors, d.Get(name))
 	}
-	return parameters
+	return tensors
 }
 
-func named(model any, buffers bool) *rl.Dict {
-	d, seen := new(rl.Dict), map[*rl.Tensor]bool{}
-	(&walker{tensor: func(name string, t *rl.Tensor, buffer bool) {
-		if buffer == buffers && !seen[t] {
-			seen[t] = true
-			d.Set(name, t)
+func named(op string, model any, buffers bool) *rl.Dict {
+	d, seen := new(rl.Dict), map[unsafe.Pointer][]*rl.Tensor{}
+	for _, e := range walk(op, model).tensors {
+		data := e.tensor.UnsafePointer()
+		if e.buffer == buffers && !slices.ContainsFunc(seen[data], e.tensor.SameAs) {
+			seen[data] = append(seen[data], e.tensor)
+			d.Set(e.name, e.tensor)
 		}
-	}}).start(model)
+	}
 	return d
-}
-
-// A walker finds the tensors and modes of a model. Either function may be nil.
-type walker struct {
-	tensor func(name string, t *rl.Tensor, buffer bool)
-	mode   func(*Mode)
-	path   []reflect.Value // the pointers that led here, as a layer may point back to its model
-}
-
-func (w *walker) start(model any) { w.walk(reflect.ValueOf(model), "", false) }
-
-// walk reaches values through UnsafePointer, because Interface refuses those of unexported fields.
-func (w *walker) walk(v reflect.Value, name string, buffer bool) {
-	if !v.IsValid() {
-		return
-	}
-	switch v.Type() {
-	case reflect.TypeFor[*rl.Tensor]():
-		if w.tensor != nil && !v.IsNil() {
-			w.tensor(name, (*rl.Tensor)(v.UnsafePointer()), buffer)
-		}
-		return
-	case reflect.TypeFor[Mode]():
-		if w.mode != nil && v.CanAddr() {
-			w.mode((*Mode)(v.Addr().UnsafePointer()))
-		}
-		return
-	case reflect.TypeFor[rl.Context](), reflect.TypeFor[Optimizer]():
-		return
-	}
-	switch v.Kind() {
-	case reflect.Interface:
-		w.walk(v.Elem(), name, buffer)
-	case reflect.Pointer:
-		if !slices.ContainsFunc(w.path, v.Equal) {
-			w.path = append(w.path, v)
-			w.walk(v.Elem(), name, buffer)
-			w.path = w.path[:len(w.path)-1]
-		}
-	case reflect.Slice, reflect.Array:
-		for i := 0; i < v.Len() && v.Type().Elem().Kind() > reflect.Complex128; i++ {
-			w.walk(v.Index(i), join(name, strconv.Itoa(i)), buffer)
-		}
-	case reflect.Map:
-		if v.Type().Key().Kind() == reflect.String {
-			keys := v.MapKeys()
-			slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
-			for _, key := range keys {
-				w.walk(v.MapIndex(key), join(name, key.String()), buffer)
-			}
-		}
-	case reflect.Struct:
-		for i := range v.NumField() {
-			field := v.Type().Field(i)
-			part, option, _ := strings.Cut(field.Tag.Get("nn"), ",")
-			if part == "" && !field.Anonymous {
-				part = snakeCase(field.Name)
-			}
-			if part != "-" {
-				w.walk(v.Field(i), join(name, part), buffer || option == "buffer")
-			}
-		}
-	}
-}
-
-func join(path, part string) string {
-	if path == "" || part == "" {
-		return path + part
-	}
-	return path + "." + part
-}
-
-// snakeCase turns FC1 into fc1, and QKVProj into qkv_proj.
-func snakeCase(name string) string {
-	var snake strings.Builder
-	letters := []rune(name)
-	for i, letter := range letters {
-		if i > 0 && unicode.IsUpper(letter) && letters[i-1] != '_' &&
-			(!unicode.IsUpper(letters[i-1]) || i+1 < len(letters) && unicode.IsLower(letters[i+1])) {
-			snake.WriteByte('_')
-		}
-		snake.WriteRune(unicode.ToLower(letter))
-	}
-	return snake.String()
 }
 
 // extensible lets a public struct gain fields, as in the package rushlight.

@@ -1,29 +1,31 @@
 package nn
 
 import (
-	"fmt"
 	"slices"
 
 	rl "rushlight/bindings/go"
 )
 
-// An Optimizer updates parameters in place, as its namesake in PyTorch does. Its state is freed by
-// Close. It is for one goroutine at a time.
+// An Optimizer updates the [NamedParameters] of a model in place, as its namesake in PyTorch does. A
+// slice or Dict of tensors is a model too. Its state is freed by Close. It is for one goroutine at a
+// time.
 type Optimizer struct {
 	// LearningRate may be changed between steps.
 	LearningRate float64
 
 	scope      *rl.Context
+	names      []string
 	parameters []*rl.Tensor
 	steps      []int                   // of each parameter, as one without a gradient takes none
 	state      map[string][]*rl.Tensor // by PyTorch's name for it
 	update     func(gradients []*rl.Tensor, step int) error
 }
 
-func newOptimizer(c *rl.Context, parameters []*rl.Tensor, learningRate float64) *Optimizer {
+func newOptimizer(c *rl.Context, model any, learningRate float64) *Optimizer {
+	d := NamedParameters(model)
 	return &Optimizer{
-		LearningRate: learningRate, scope: c.NoGrad(), parameters: slices.Clone(parameters),
-		steps: make([]int, len(parameters)), state: map[string][]*rl.Tensor{},
+		LearningRate: learningRate, scope: c.NoGrad(), names: d.Names(), parameters: tensorsOf(d),
+		steps: make([]int, d.Len()), state: map[string][]*rl.Tensor{},
 	}
 }
 
@@ -40,8 +42,8 @@ func (o *Optimizer) addState(name string) []*rl.Tensor {
 
 // NewSGD returns stochastic gradient descent. Like the other optimizers, it reports any error at its
 // first step.
-func NewSGD(c *rl.Context, parameters []*rl.Tensor, learningRate float64, opts *rl.SGDOptions) *Optimizer {
-	o, options := newOptimizer(c, parameters, learningRate), orZero(opts)
+func NewSGD(c *rl.Context, model any, learningRate float64, opts *rl.SGDOptions) *Optimizer {
+	o, options := newOptimizer(c, model, learningRate), orZero(opts)
 	var velocities []*rl.Tensor
 	if options.Momentum != 0 {
 		velocities = o.addState("momentum_buffer")
@@ -53,13 +55,13 @@ func NewSGD(c *rl.Context, parameters []*rl.Tensor, learningRate float64, opts *
 }
 
 // NewAdam returns Adam.
-func NewAdam(c *rl.Context, parameters []*rl.Tensor, learningRate float64, opts *rl.AdamOptions) *Optimizer {
-	return newOptimizer(c, parameters, learningRate).adam((*rl.Context).AdamStep, orZero(opts))
+func NewAdam(c *rl.Context, model any, learningRate float64, opts *rl.AdamOptions) *Optimizer {
+	return newOptimizer(c, model, learningRate).adam((*rl.Context).AdamStep, orZero(opts))
 }
 
 // NewAdamW returns AdamW. As in PyTorch, its default weight decay is 0.01.
-func NewAdamW(c *rl.Context, parameters []*rl.Tensor, learningRate float64, opts *rl.AdamOptions) *Optimizer {
-	return newOptimizer(c, parameters, learningRate).adam((*rl.Context).AdamWStep, orZero(opts))
+func NewAdamW(c *rl.Context, model any, learningRate float64, opts *rl.AdamOptions) *Optimizer {
+	return newOptimizer(c, model, learningRate).adam((*rl.Context).AdamWStep, orZero(opts))
 }
 
 type adamStep func(c *rl.Context, parameters, gradients, means, meanSquares []*rl.Tensor, step int, learningRate float64, opts *rl.AdamOptions) error
@@ -98,7 +100,8 @@ func (o *Optimizer) Minimize(c *rl.Context, compute func(s *rl.Context) *rl.Tens
 	return tape.Keep(loss), nil
 }
 
-// Step updates the parameters, given one gradient for each. A nil gradient skips its parameter.
+// Step updates the parameters, given one gradient for each, in the order of [Parameters]. A nil
+// gradient skips its parameter.
 func (o *Optimizer) Step(gradients []*rl.Tensor) error {
 	if len(gradients) != len(o.parameters) {
 		return errorf("Step", rl.ErrArgument, "there are %d parameters, but %d gradients", len(o.parameters), len(gradients))
@@ -126,33 +129,57 @@ func (o *Optimizer) Step(gradients []*rl.Tensor) error {
 	return nil
 }
 
-// StateDict returns what it takes to resume training, under names such as state.0.exp_avg. The
-// counts of steps are a new tensor that belongs to c. The others are the optimizer's own.
+// StateDict returns what it takes to resume training. Each parameter that has taken a step has
+// NAME.step, and any of NAME.momentum_buffer, NAME.exp_avg and NAME.exp_avg_sq. They belong to c, so
+// closing them leaves the optimizer whole, but all except the counts share its memory.
 func (o *Optimizer) StateDict(c *rl.Context) *rl.Dict {
-	d, steps := new(rl.Dict), make([]int64, len(o.steps))
+	d := new(rl.Dict)
 	for i, step := range o.steps {
-		steps[i] = int64(step)
-		for _, name := range []string{"momentum_buffer", "exp_avg", "exp_avg_sq"} {
-			if state := o.state[name]; state != nil {
-				d.Set(fmt.Sprintf("state.%d.%s", i, name), state[i])
-			}
+		if step != 0 {
+			o.putState(c, d, i)
 		}
 	}
-	d.Set("steps", rl.FromSlice(c, steps))
 	return d
 }
 
-// LoadStateDict restores the [Optimizer.StateDict] of the same kind of optimizer.
+// putState adds the state of parameter i to d.
+func (o *Optimizer) putState(c *rl.Context, d *rl.Dict, i int) {
+	for _, slot := range []string{"momentum_buffer", "exp_avg", "exp_avg_sq"} {
+		if state := o.state[slot]; state != nil {
+			d.Set(o.names[i]+"."+slot, c.Retain(state[i]))
+		}
+	}
+	d.Set(o.names[i]+".step", rl.FromValue(c, int64(o.steps[i])))
+}
+
+// LoadStateDict restores the [Optimizer.StateDict] of the same kind of optimizer. A parameter that
+// source does not have starts afresh. A mismatch changes nothing.
 func (o *Optimizer) LoadStateDict(source *rl.Dict) error {
-	s := o.scope.Scope()
+	s, state := o.scope.Scope(), new(rl.Dict)
 	defer s.Close()
-	state := o.StateDict(s)
+	for i, name := range o.names {
+		if source.Has(name + ".step") {
+			o.putState(s, state, i)
+		}
+	}
 	if err := s.CopyDict(state, source, nil); err != nil {
 		return err
 	}
-	steps, err := rl.ToSlice[int64](state.Get("steps"))
-	for i, step := range steps {
+	for i, name := range o.names {
+		var step int64
+		var err error
+		if state.Has(name + ".step") {
+			step, err = state.Get(name + ".step").Int()
+		}
+		for _, slot := range o.state {
+			if err == nil && step == 0 {
+				err = s.Fill(slot[i], 0)
+			}
+		}
+		if err != nil {
+			return err
+		}
 		o.steps[i] = int(step)
 	}
-	return err
+	return nil
 }

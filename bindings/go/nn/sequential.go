@@ -22,6 +22,9 @@ func (q Sequential) Forward(s *rl.Context, x *rl.Tensor) *rl.Tensor {
 			step.Close()
 		}
 	}
+	if previous == nil {
+		return s.Reshape(x, x.Shape()...) // A view, which can be closed without closing x.
+	}
 	defer previous.Close()
 	return previous.Keep(x)
 }

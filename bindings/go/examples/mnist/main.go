@@ -105,7 +105,8 @@ func startingNetwork(c *rl.Context, chosen settings, generator *rl.Generator) (n
 }
 
 func save(c *rl.Context, net nn.Module, train *dataset, path string) error {
-	weights, options := nn.StateDict(net), rl.SaveOptions{Format: rl.FileSafetensors}
+	weights, options := nn.StateDict(c, net), rl.SaveOptions{Format: rl.FileSafetensors}
+	defer weights.Close()
 	weights.Metadata = map[string]string{
 		"mean": fmt.Sprintf("%.9g", train.mean), "deviation": fmt.Sprintf("%.9g", train.deviation),
 	}
@@ -132,7 +133,7 @@ func run(arguments []string, out, log io.Writer) error {
 	if t.model, t.net, err = startingNetwork(s, chosen, &t.generator); err != nil {
 		return err
 	}
-	t.optimizer = nn.NewSGD(s, nn.Parameters(t.model), 0.01, &rl.SGDOptions{Momentum: 0.5})
+	t.optimizer = nn.NewSGD(s, t.model, 0.01, &rl.SGDOptions{Momentum: 0.5})
 	defer t.optimizer.Close()
 	if t.train, err = readDataset(s, chosen.data, "train"); err != nil {
 		return err

@@ -33,7 +33,9 @@ type trainer struct {
 
 func (t *trainer) trainEpoch() error {
 	t.epoch++
-	nn.Train(t.model)
+	if err := nn.Train(t.model); err != nil {
+		return err
+	}
 	var order *rl.Tensor
 	if t.noShuffle {
 		order = t.ctx.Arange(rl.I64, 0, t.train.count, 1)
@@ -115,7 +117,9 @@ func (t *trainer) secondsPerStep() float64 {
 }
 
 func (t *trainer) accuracy(test *dataset) (float64, error) {
-	nn.Eval(t.model)
+	if err := nn.Eval(t.model); err != nil {
+		return 0, err
+	}
 	correct := 0.0
 	for first := 0; first < test.count; first += batchSize {
 		s := t.ctx.Scope()

@@ -30,7 +30,7 @@ func (n *Net) Forward(s *rushlight.Context, x *rushlight.Tensor) *rushlight.Tens
 func train(ctx *rushlight.Context, x, y *rushlight.Tensor) (*Net, error) {
 	b := nn.Builder{Context: ctx, Generator: &rushlight.Generator{Seed: 1}}
 	net := &Net{Hidden: b.Linear(x.Shape()[1], 16, nil), Output: b.Linear(16, 1, nil)}
-	optimizer := nn.NewAdam(ctx, nn.Parameters(net), 0.05, nil)
+	optimizer := nn.NewAdam(ctx, net, 0.05, nil)
 	defer optimizer.Close()
 	for range 40 {
 		loss, err := optimizer.Minimize(ctx, func(s *rushlight.Context) *rushlight.Tensor {

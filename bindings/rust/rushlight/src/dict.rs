@@ -15,8 +15,8 @@ use crate::{Context, DType, Element, Error, ErrorKind, Result, Tensor, sys};
 /// # use rushlight::*; let ctx = Context::cpu()?;
 /// let mut weights = Dict::new(&ctx)?;
 /// weights.insert("fc.bias", &Tensor::new(&ctx, [1.0f32, 2.0])?)?;
-/// let bytes = weights.to_bytes(SaveOptions::new())?;
-/// let again = Dict::from_bytes(&ctx, &bytes, LoadOptions::new().prefix("fc."))?;
+/// let bytes = weights.to_bytes()?;
+/// let again = Dict::from_bytes_with(&ctx, &bytes, LoadOptions::new().prefix("fc."))?;
 /// assert_eq!(again.get::<f32>("bias")?.to_vec()?, [1.0, 2.0]);
 /// # Ok::<(), Error>(())
 /// ```
@@ -38,7 +38,7 @@ impl Drop for Dict {
 }
 
 options!(
-    /// Options of [`Dict::copy_from`] and
+    /// Options of [`Dict::copy_from_with`] and
     /// [`load_state_dict_with`](crate::nn::Module::load_state_dict_with).
     pub struct DictCopyOptions {
         pub(crate) prefix: String,
@@ -149,9 +149,14 @@ impl Dict {
 
     /// Gives each tensor the values of its namesake in `source`, like PyTorch's `load_state_dict`.
     /// A mismatch changes no value, and its error names every missing, unexpected or misshapen key.
-    pub fn copy_from(&mut self, source: &Dict, options: DictCopyOptions) -> Result<()> {
+    pub fn copy_from(&mut self, source: &Dict) -> Result<()> {
+        self.copy_from_with(source, DictCopyOptions::new())
+    }
+
+    /// [`copy_from`](Self::copy_from) with options.
+    pub fn copy_from_with(&mut self, source: &Dict, options: DictCopyOptions) -> Result<()> {
         let prefix = c_text(&options.prefix, "prefix")?;
-        self.make_writable()?;
+        self.context.clone().unpaused(|| self.make_writable())?;
         let options = sized!(rush_dict_copy_options {
             prefix: prefix.as_ptr(),
             allow_missing: options.allow_missing.into(),

@@ -7,7 +7,7 @@ use crate::outputs::Results;
 use crate::{Context, Element, Result, Tensor};
 
 options!(
-    /// How [`Tensor::from_dlpack`] and [`Tensor::to_dlpack`] hand a tensor over.
+    /// How [`Tensor::from_dlpack_with`] and [`Tensor::to_dlpack_with`] hand a tensor over.
     pub struct DlpackOptions(sys::rush_dlpack_options);
 );
 
@@ -43,11 +43,10 @@ pub enum Dlpack {
 /// ```
 /// # use rushlight::*; let ctx = Context::cpu()?;
 /// let a = Tensor::new(&ctx, [1.0f32, 2.0])?;
-/// let options = DlpackOptions::new().read_only(true);
 /// // SAFETY: neither side writes, and the struct is taken over once.
 /// let b = unsafe {
-///     let managed = Dlpack::Versioned(a.to_dlpack(options)?);
-///     Tensor::<f32>::from_dlpack(&ctx, managed, options)?
+///     let managed = Dlpack::Versioned(a.to_dlpack()?);
+///     Tensor::<f32>::from_dlpack(&ctx, managed)?
 /// };
 /// assert_eq!(a.as_ptr(), b.as_ptr());
 /// # Ok::<(), Error>(())
@@ -60,8 +59,18 @@ impl<T: Element> Tensor<T> {
     ///
     /// The caller owns `managed`, which describes valid elements, and whose deleter may run on any
     /// thread. Nothing else writes to the memory while the tensor or a view of it lives, nor reads
-    /// it while the tensor is written. A stream in `options` is live.
-    pub unsafe fn from_dlpack(
+    /// it while the tensor is written.
+    pub unsafe fn from_dlpack(ctx: &Context, managed: Dlpack) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { Self::from_dlpack_with(ctx, managed, DlpackOptions::new()) }
+    }
+
+    /// [`from_dlpack`](Self::from_dlpack) with options.
+    ///
+    /// # Safety
+    ///
+    /// The same, and a stream in `options` is live.
+    pub unsafe fn from_dlpack_with(
         ctx: &Context,
         managed: Dlpack,
         options: DlpackOptions,
@@ -81,8 +90,18 @@ impl<T: Element> Tensor<T> {
     ///
     /// The receiver does not write while any tensor that shares the memory is in use, and leaves
     /// valid elements. If this tensor is inside a [`TensorView`](crate::TensorView) or a
-    /// [`TensorMut`](crate::TensorMut), it finishes within that borrow. A stream in `options` is live.
-    pub unsafe fn to_dlpack(&self, options: DlpackOptions) -> Result<*mut c_void> {
+    /// [`TensorMut`](crate::TensorMut), it finishes within that borrow.
+    pub unsafe fn to_dlpack(&self) -> Result<*mut c_void> {
+        // SAFETY: the caller's promise.
+        unsafe { self.to_dlpack_with(DlpackOptions::new()) }
+    }
+
+    /// [`to_dlpack`](Self::to_dlpack) with options.
+    ///
+    /// # Safety
+    ///
+    /// The same, and a stream in `options` is live.
+    pub unsafe fn to_dlpack_with(&self, options: DlpackOptions) -> Result<*mut c_void> {
         let mut raw = ptr::null_mut();
         call!(self.context(), rush_to_dlpack(self.handle(), &options.0, &mut raw))?;
         Ok(raw.cast())
@@ -93,7 +112,17 @@ impl<T: Element> Tensor<T> {
     /// # Safety
     ///
     /// As for [`to_dlpack`](Self::to_dlpack).
-    pub unsafe fn to_dlpack_legacy(&self, options: DlpackOptions) -> Result<*mut c_void> {
+    pub unsafe fn to_dlpack_legacy(&self) -> Result<*mut c_void> {
+        // SAFETY: the caller's promise.
+        unsafe { self.to_dlpack_legacy_with(DlpackOptions::new()) }
+    }
+
+    /// [`to_dlpack_legacy`](Self::to_dlpack_legacy) with options.
+    ///
+    /// # Safety
+    ///
+    /// The same, and a stream in `options` is live.
+    pub unsafe fn to_dlpack_legacy_with(&self, options: DlpackOptions) -> Result<*mut c_void> {
         let mut raw = ptr::null_mut();
         call!(self.context(), rush_to_dlpack_legacy(self.handle(), &options.0, &mut raw))?;
         Ok(raw.cast())

@@ -3,7 +3,7 @@
 use std::ptr::null_mut;
 
 use crate::per_matrix::Info;
-use crate::{Linalg, Result, SolveOptions, Tensor};
+use crate::{Linalg, Result, Tensor};
 
 /// The half of a matrix that is read. The other half is ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +54,7 @@ pub struct Lu<T: Linalg> {
 impl<T: Linalg> Lu<T> {
     /// Solves `a · x = b` for the matrix that was factored. See [`Tensor::lu_solve`] for options.
     pub fn solve(&self, b: &Tensor<T>) -> Result<Tensor<T>> {
-        self.lu.lu_solve(&self.pivots, b, SolveOptions::new())
+        self.lu.lu_solve(&self.pivots, b)
     }
 }
 

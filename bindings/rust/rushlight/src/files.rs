@@ -95,8 +95,13 @@ impl Dict {
         Ok(Self { raw, context: ctx.clone() })
     }
 
-    /// The same from the bytes of a file.
-    pub fn from_bytes(ctx: &Context, bytes: &[u8], options: LoadOptions) -> Result<Self> {
+    /// As [`load`](Self::load), from the bytes of a file.
+    pub fn from_bytes(ctx: &Context, bytes: &[u8]) -> Result<Self> {
+        Self::from_bytes_with(ctx, bytes, LoadOptions::new())
+    }
+
+    /// [`from_bytes`](Self::from_bytes) with options.
+    pub fn from_bytes_with(ctx: &Context, bytes: &[u8], options: LoadOptions) -> Result<Self> {
         let mut raw = ptr::null_mut();
         options.with_raw(|options| {
             call!(ctx, rush_load_memory(bytes.as_ptr().cast(), bytes.len(), options, &mut raw))
@@ -115,8 +120,13 @@ impl Dict {
         call!(self.context, rush_save(self.raw, path.as_ptr(), &options.raw()))
     }
 
-    /// The bytes of such a file.
-    pub fn to_bytes(&self, options: SaveOptions) -> Result<Vec<u8>> {
+    /// The bytes of a safetensors file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        self.to_bytes_with(SaveOptions::new())
+    }
+
+    /// [`to_bytes`](Self::to_bytes) with options, such as another format.
+    pub fn to_bytes_with(&self, options: SaveOptions) -> Result<Vec<u8>> {
         let (options, mut length) = (options.raw(), 0);
         call!(self.context, rush_save_memory(self.raw, &options, ptr::null_mut(), 0, &mut length))?;
         let mut bytes = Vec::<u8>::new();

@@ -114,12 +114,13 @@ macro_rules! index_from {
 index_from!(i32, i64, isize, usize);
 
 /// An [`Index`] for each of the first axes: one alone, a tuple of up to six, or a slice.
+#[expect(private_bounds, reason = "it seals the trait, and keeps its method private")]
 pub trait Indices: sealed::IntoList {}
 
 impl<L: sealed::IntoList> Indices for L {}
 
 mod sealed {
-    pub trait IntoList {
+    pub(crate) trait IntoList {
         fn into_list(self) -> impl AsRef<[super::Index]>;
     }
 }

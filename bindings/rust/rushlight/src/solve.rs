@@ -78,11 +78,22 @@ matrix_methods!(
     /// # use rushlight::*; let ctx = Context::cpu()?;
     /// let Lu { lu, pivots } = Tensor::new(&ctx, [[0.0, 2.0], [4.0, 0.0]])?.lu()?;
     /// let b = Tensor::new(&ctx, [4.0, 4.0])?;
-    /// let x = lu.lu_solve(&pivots, &b, SolveOptions::new().adjoint(true))?;
+    /// assert_eq!(lu.lu_solve(&pivots, &b)?.to_vec()?, [1.0, 2.0]);
+    /// let x = lu.lu_solve_with(&pivots, &b, SolveOptions::new().adjoint(true))?;
     /// assert_eq!(x.to_vec()?, [2.0, 1.0]);
     /// # Ok::<(), Error>(())
     /// ```
     fn lu_solve(
+        lu: &Tensor<T>,
+        info: Info,
+        pivots: &Tensor<i32>,
+        b: &Tensor<T>,
+    ) -> Result<Tensor<T>> {
+        lu_solve_with(lu, info, pivots, b, SolveOptions::new())
+    }
+
+    /// As [`lu_solve`](Self::lu_solve), with options.
+    fn lu_solve_with(
         lu: &Tensor<T>,
         info: Info,
         pivots: &Tensor<i32>,
@@ -99,11 +110,21 @@ matrix_methods!(
     /// # use rushlight::*; let ctx = Context::cpu()?;
     /// let factor = Tensor::new(&ctx, [[4.0, 2.0], [2.0, 5.0]])?.cholesky(Triangle::Upper)?;
     /// let b = Tensor::new(&ctx, [8.0, 12.0])?;
-    /// let x = factor.cholesky_solve(&b, Triangle::Upper, SolveOptions::new())?;
+    /// let x = factor.cholesky_solve(&b, Triangle::Upper)?;
     /// assert_eq!(x.to_vec()?, [1.0, 2.0]);
     /// # Ok::<(), Error>(())
     /// ```
     fn cholesky_solve(
+        factor: &Tensor<T>,
+        info: Info,
+        b: &Tensor<T>,
+        triangle: Triangle,
+    ) -> Result<Tensor<T>> {
+        cholesky_solve_with(factor, info, b, triangle, SolveOptions::new())
+    }
+
+    /// As [`cholesky_solve`](Self::cholesky_solve), with options.
+    fn cholesky_solve_with(
         factor: &Tensor<T>,
         info: Info,
         b: &Tensor<T>,
@@ -126,11 +147,22 @@ matrix_methods!(
     /// ```
     /// # use rushlight::*; let ctx = Context::cpu()?;
     /// let (a, b) = (Tensor::new(&ctx, [[2.0, 9.0], [1.0, 4.0]])?, Tensor::new(&ctx, [2.0, 9.0])?);
-    /// let x = a.triangular_solve(&b, Triangle::Lower, Diagonal::Unit, SolveOptions::new())?;
+    /// let x = a.triangular_solve(&b, Triangle::Lower, Diagonal::Unit)?;
     /// assert_eq!(x.to_vec()?, [2.0, 7.0]);
     /// # Ok::<(), Error>(())
     /// ```
     fn triangular_solve(
+        a: &Tensor<T>,
+        info: Info,
+        b: &Tensor<T>,
+        triangle: Triangle,
+        diagonal: Diagonal,
+    ) -> Result<Tensor<T>> {
+        triangular_solve_with(a, info, b, triangle, diagonal, SolveOptions::new())
+    }
+
+    /// As [`triangular_solve`](Self::triangular_solve), with options.
+    fn triangular_solve_with(
         a: &Tensor<T>,
         info: Info,
         b: &Tensor<T>,

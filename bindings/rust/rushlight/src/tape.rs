@@ -8,7 +8,7 @@ use std::{array, fmt, mem};
 
 use crate::dims::c_count;
 use crate::input::optional;
-use crate::nn::{AnyTensor, Module, parameters_of, parameters_of_mut};
+use crate::nn::{AnyTensor, BARE_NAME, Module, parameters_of, parameters_of_mut};
 use crate::outputs::Results;
 use crate::{Context, Dict, Element, Error, ErrorKind, RealFloat, Result, Tensor, sys};
 
@@ -61,6 +61,8 @@ impl OpenTapes {
 ///   tensor.
 /// - A write never changes what the tape has saved, because shared memory is copied first. Borrowed
 ///   inputs are copied too.
+/// - A gradient through a tracked tensor that was written during [`Context::no_grad`] is an error.
+///   Watch it again to start afresh, or [`detach`](Tensor::detach) it.
 /// - A tracked tensor cannot be written through a slice or a pointer, which the tape would not see.
 #[must_use = "dropping the tape closes it"]
 pub struct Tape {
@@ -122,9 +124,7 @@ impl Tape {
                 let message = format!("{} belongs to another context than the tape", label(&name));
                 return Err(Error::new(ErrorKind::WrongDevice, message));
             }
-            if !tracks(&self.context, tensor.c_handle()) {
-                tensor.set_apart()?;
-            }
+            tensor.set_apart()?;
             call!(self.context, rush_tape_watch(tensor.c_handle()))?;
             self.watched.insert(tensor.c_handle().addr(), tensor.boxed());
         }
@@ -235,13 +235,21 @@ impl Tape {
 }
 
 fn label(name: &str) -> &str {
-    if name.is_empty() { "the tensor" } else { name }
+    if name == BARE_NAME { "the tensor" } else { name }
 }
 
 fn tracks(ctx: &Context, tensor: *const sys::rush_tensor) -> bool {
     let locked = ctx.lock();
     // SAFETY: the context is locked, and the caller keeps the tensor alive.
     unsafe { sys::rush_tape_tracks(locked.raw(), tensor) != 0 }
+}
+
+/// # Safety
+///
+/// The context is locked.
+unsafe fn paused(ctx: *const sys::rush_context) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { sys::rush_tape_is_open(ctx) != 0 && sys::rush_tape_is_recording(ctx) == 0 }
 }
 
 impl Drop for Tape {
@@ -297,6 +305,37 @@ impl Context {
         unsafe { self.lend(code) }
     }
 
+    /// Runs `copy` with every pause lifted. The copy that comes before a write takes the place of its
+    /// original, so a tape must track it alike.
+    pub(crate) fn unpaused<R>(&self, copy: impl FnOnce() -> Result<R>) -> Result<R> {
+        struct Lifted(*mut sys::rush_context, u32);
+
+        impl Drop for Lifted {
+            fn drop(&mut self) {
+                for _ in 0..self.1 {
+                    // SAFETY: the context is still locked.
+                    unsafe { sys::rush_tape_pause(self.0) };
+                }
+            }
+        }
+
+        let locked = self.lock();
+        let mut lifted = Lifted(locked.raw(), 0);
+        // SAFETY: the context is locked, and idle.
+        unsafe {
+            while paused(locked.raw()) && sys::rush_tape_resume(locked.raw()) == sys::RUSH_OK {
+                lifted.1 += 1;
+            }
+            self.lend(copy)
+        }
+    }
+
+    pub(crate) fn is_paused(&self) -> bool {
+        let locked = self.lock();
+        // SAFETY: the context is locked.
+        unsafe { paused(locked.raw()) }
+    }
+
     /// Whether a [`Tape`] is open, paused or not.
     pub fn has_tape(&self) -> bool {
         let locked = self.lock();
@@ -324,12 +363,12 @@ impl<T: Element> Tensor<T> {
         tracks(self.context(), self.handle())
     }
 
-    /// For a write that no tape can see.
-    pub(crate) fn untracked(&self) -> Result<&Self> {
+    /// For a write that no tape can see. It comes before any copy, so that a refusal changes nothing.
+    pub(crate) fn require_untracked(&self) -> Result<()> {
         if self.is_tracked() {
             let message = "the tape tracks the tensor, and would not see this write; `detach` it";
             return Err(Error::new(ErrorKind::NoGradient, message));
         }
-        Ok(self)
+        Ok(())
     }
 }

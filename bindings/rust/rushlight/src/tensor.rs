@@ -32,6 +32,9 @@ pub struct Tensor<T> {
     /// It is inside a `TensorView` or `TensorMut`, so its memory may change or vanish when that
     /// borrow ends. Whatever would keep a reference to the memory must copy it instead.
     borrowed: bool,
+    /// It was copied for a write during a pause. A tape that tracks it does so only to refuse a
+    /// gradient through it, so watching it starts afresh.
+    pub(crate) overwritten: bool,
     element: PhantomData<T>,
 }
 
@@ -68,7 +71,8 @@ impl<T: Element> Tensor<T> {
             debug_assert_eq!(sys::rush_tensor_dtype(handle), T::DTYPE as i32);
             NonNull::new_unchecked(handle)
         };
-        Self { handle, context: context.clone(), borrowed: false, element: PhantomData }
+        let context = context.clone();
+        Self { handle, context, borrowed: false, overwritten: false, element: PhantomData }
     }
 
     /// Takes a reference of its own to `handle`, if that is a tensor of `T`.
@@ -129,8 +133,10 @@ impl<T: Element> Tensor<T> {
     #[inline]
     pub(crate) fn writable_with(&mut self, copy: fn(&Self) -> Result<Self>) -> Result<&Self> {
         if !self.is_unique() || self.is_read_only() {
-            *self = copy(self)?;
+            *self = self.context.unpaused(|| copy(self))?;
+            self.overwritten = true;
         }
+        self.overwritten = self.overwritten && self.context.is_paused();
         Ok(self)
     }
 

@@ -218,16 +218,18 @@ impl<T: Element> Tensor<T> {
     /// let a = Tensor::<f32>::zeros(&ctx, [2, 3, 4])?;
     /// assert_eq!(a.flatten(1)?.shape(), [2, 12]);
     /// assert_eq!(a.flatten(-3)?.shape(), [24]);
-    /// assert!(a.flatten(-4).is_err());
+    /// assert!(a.flatten(-4).is_err() && a.flatten(3).is_err());
+    /// assert_eq!(a.sum(..)?.flatten(0)?.shape(), [1]);
     /// # Ok::<(), Error>(())
     /// ```
     pub fn flatten(&self, first: i32) -> Result<Self> {
         let shape = self.shape();
-        let kept = usize::try_from(if first < 0 { first + shape.c_rank() } else { first });
-        let Some((kept, joined)) = kept.ok().and_then(|kept| shape.split_at_checked(kept)) else {
+        let rank = shape.c_rank().max(1); // As in PyTorch, a scalar becomes a vector.
+        if !(-rank..rank).contains(&first) {
             let message = format!("axis {first} is outside shape {shape:?}");
             return Err(Error::new(ErrorKind::Shape, message));
-        };
+        }
+        let (kept, joined) = shape.split_at(first.rem_euclid(rank) as usize);
         let size = joined.iter().fold(1usize, |size, &next| size.saturating_mul(next));
         self.reshape([kept, &[size]].concat())
     }

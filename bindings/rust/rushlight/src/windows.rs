@@ -25,7 +25,7 @@ fn c_sizes(size: impl Into<Size2d>) -> [i64; 2] {
 }
 
 options!(
-    /// Options of [`Tensor::conv2d`].
+    /// Options of [`Tensor::conv2d_with`].
     pub struct Conv2dOptions(sys::rush_conv2d_options);
 );
 options!(
@@ -109,16 +109,22 @@ impl AvgPool2dOptions {
 /// # use rushlight::*; let ctx = Context::cpu()?;
 /// let x = Tensor::new(&ctx, [[[1.0f32, 2.0], [4.0, 3.0]]])?;
 /// let (weight, padded) = (Tensor::ones(&ctx, [1, 1, 2, 2])?, Conv2dOptions::new().padding([0, 1]));
-/// assert_eq!(x.conv2d(&weight, None, padded)?.to_vec()?, [5.0, 10.0, 5.0]);
+/// assert_eq!(x.conv2d(&weight, None)?.item()?, 10.0);
+/// assert_eq!(x.conv2d_with(&weight, None, padded)?.to_vec()?, [5.0, 10.0, 5.0]);
 /// assert_eq!(x.max_pool2d([1, 2])?.to_vec()?, [2.0, 4.0]);
-/// assert_eq!(x.max_pool2d_indices(2, MaxPool2dOptions::new())?.item()?, 2);
+/// assert_eq!(x.max_pool2d_indices(2)?.item()?, 2);
 /// assert_eq!(x.avg_pool2d([2, 1])?.to_vec()?, [2.5, 2.5]);
 /// assert_eq!(x.adaptive_avg_pool2d([2, 1])?.to_vec()?, [1.5, 3.5]);
 /// # Ok::<(), Error>(())
 /// ```
 impl<T: RealFloat> Tensor<T> {
     /// Slides `weight`, `[out_channels, channels / groups, height, width]`, over the images.
-    pub fn conv2d(
+    pub fn conv2d(&self, weight: &Self, bias: Option<&Self>) -> Result<Self> {
+        self.conv2d_with(weight, bias, Conv2dOptions::new())
+    }
+
+    /// [`conv2d`](Self::conv2d) with options.
+    pub fn conv2d_with(
         &self,
         weight: &Self,
         bias: Option<&Self>,
@@ -143,7 +149,12 @@ impl<T: RealFloat> Tensor<T> {
     }
 
     /// Where each of those elements is, as `row * width + column`.
-    pub fn max_pool2d_indices(
+    pub fn max_pool2d_indices(&self, kernel: impl Into<Size2d>) -> Result<Tensor<i64>> {
+        self.max_pool2d_indices_with(kernel, MaxPool2dOptions::new())
+    }
+
+    /// [`max_pool2d_indices`](Self::max_pool2d_indices) with options.
+    pub fn max_pool2d_indices_with(
         &self,
         kernel: impl Into<Size2d>,
         options: MaxPool2dOptions,

@@ -65,7 +65,8 @@ write_methods!(
                 let message = format!("strides {:?} are not contiguous", self.strides());
                 return Err(Error::new(ErrorKind::Shape, message));
             }
-            let t = self.writable()?.untracked()?;
+            self.require_untracked()?;
+            let t = self.writable()?;
             // SAFETY: the elements are dense, and ours alone while `self` is borrowed.
             Ok(unsafe { slice::from_raw_parts_mut(t.host_ptr()?, t.len()) })
         }
@@ -73,7 +74,8 @@ write_methods!(
         /// As [`as_ptr`](Tensor::as_ptr), for writing until the tensor is next used. If this has to
         /// copy, the strides change.
         pub fn as_mut_ptr(&mut self) -> Result<*mut T> {
-            Ok(self.writable()?.untracked()?.as_ptr().cast_mut())
+            self.require_untracked()?;
+            Ok(self.writable()?.as_ptr().cast_mut())
         }
     }
 );

@@ -57,7 +57,8 @@ write_methods!(
         /// # Ok::<(), Error>(())
         /// ```
         pub fn as_faer_mut(&mut self) -> Result<MatMut<'_, T>> {
-            let t = self.writable()?.untracked()?;
+            self.require_untracked()?;
+            let t = self.writable()?;
             let ([rows, columns], strides, data) = (t.dims()?, t.strides(), t.host_ptr()?);
             // SAFETY: the elements are distinct, and ours alone while `self` is borrowed.
             Ok(unsafe { MatMut::from_raw_parts_mut(data, rows, columns, strides[0], strides[1]) })

@@ -65,7 +65,8 @@ write_methods!(
         pub fn as_nalgebra_mut(&mut self) -> Result<DMatrixViewMut<'_, T>> {
             // Checked first, so that the outcome does not depend on whether the memory is shared.
             layout(self)?;
-            let t = self.writable_with(|t| t.mt()?.contiguous()?.mt())?.untracked()?;
+            self.require_untracked()?;
+            let t = self.writable_with(|t| t.mt()?.contiguous()?.mt())?;
             let (shape, strides) = layout(t)?;
             // SAFETY: the elements are distinct, and ours alone while `self` is borrowed.
             let storage = unsafe { ViewStorageMut::from_raw_parts(t.host_ptr()?, shape, strides) };

@@ -61,7 +61,8 @@ write_methods!(
         /// # Ok::<(), Error>(())
         /// ```
         pub fn as_ndarray_mut(&mut self) -> Result<ArrayViewMutD<'_, T>> {
-            let t = self.writable()?.untracked()?;
+            self.require_untracked()?;
+            let t = self.writable()?;
             // SAFETY: the elements are distinct, and ours alone while `self` is borrowed.
             lend(t, |shape, data| unsafe { ArrayViewMut::from_shape_ptr(shape, data) })
         }

@@ -4,6 +4,7 @@ use std::fmt;
 use crate::{Context, DType, Dict, Dims, Element, Result, Tensor, sys};
 
 /// A tensor of any element type, since those of one model may differ.
+#[expect(private_bounds, reason = "it seals the trait, and keeps those methods private")]
 pub trait AnyTensor: Erased + fmt::Debug + Send + Sync + 'static {
     /// [`Tensor::context`].
     fn context(&self) -> &Context;
@@ -13,14 +14,14 @@ pub trait AnyTensor: Erased + fmt::Debug + Send + Sync + 'static {
     fn shape(&self) -> Dims<usize>;
 }
 
-/// What this crate does with one. Users cannot import it, so its names do not clash with theirs.
-pub trait Erased {
+/// What this crate does with one.
+pub(crate) trait Erased {
     fn as_any(&self) -> &dyn Any;
     fn as_any_mut(&mut self) -> &mut dyn Any;
     fn boxed(&self) -> Box<dyn AnyTensor>;
     fn c_handle(&self) -> *mut sys::rush_tensor;
     fn c_writable(&mut self) -> Result<*mut sys::rush_tensor>;
-    /// Gives it a handle that no clone has, which is how a tape knows it.
+    /// Gives it a handle that no clone has, which is how a tape knows it, unless it is tracked.
     fn set_apart(&mut self) -> Result<()>;
     fn move_to(&mut self, ctx: &Context) -> Result<()>;
     fn put_in(&self, dict: &mut Dict, name: &str) -> Result<()>;
@@ -75,9 +76,10 @@ impl<T: Element> Erased for Tensor<T> {
     }
 
     fn set_apart(&mut self) -> Result<()> {
-        if !self.is_unique() {
+        if !self.is_unique() && (self.overwritten || !self.is_tracked()) {
             *self = self.detach()?;
         }
+        self.overwritten = false;
         Ok(())
     }
 
@@ -92,6 +94,7 @@ impl<T: Element> Erased for Tensor<T> {
 
     fn take_from(&mut self, dict: &Dict, name: &str) -> Result<()> {
         *self = dict.get(name)?.to(self.context())?;
+        self.overwritten = self.context().is_paused();
         Ok(())
     }
 }

@@ -110,7 +110,7 @@ impl<T: RealFloat> Conv2d<T> {
 
     /// See [`Tensor::conv2d`].
     pub fn forward(&self, x: &Tensor<T>) -> Result<Tensor<T>> {
-        x.conv2d(&self.weight, self.bias.as_ref(), self.options)
+        x.conv2d_with(&self.weight, self.bias.as_ref(), self.options)
     }
 }
 

@@ -50,6 +50,6 @@ mod optimizers;
 pub use any_tensor::AnyTensor;
 pub use containers::{Buffer, Frozen, Mode};
 pub use layers::{BatchNorm, Conv2d, Dropout, Embedding, Init, LayerNorm, Linear};
+pub(crate) use module::{BARE_NAME, parameters_of, parameters_of_mut};
 pub use module::{Module, Visitor, VisitorMut};
-pub(crate) use module::{parameters_of, parameters_of_mut};
 pub use optimizers::{Adam, AdamW, Optimizer, Sgd};

@@ -5,12 +5,16 @@ use std::path::Path;
 use super::AnyTensor;
 use crate::{Context, Dict, DictCopyOptions, Error, ErrorKind, Result};
 
+/// The name of a tensor that is a whole model, which is also the one that `Tensor::save` gives it.
+pub(crate) const BARE_NAME: &str = "tensor";
+
 /// Something that holds named parameters and buffers. Implement it with
 /// [`module!`](crate::module).
 ///
 /// A floating-point [`Tensor`](crate::Tensor) is a parameter. The items of a `Vec`, array or tuple
 /// are named by their positions, as those of PyTorch's `Sequential` are; `()` stands in for one
-/// with no state. An `Option` or a `Box` adds nothing to the name.
+/// with no state. An `Option` or a `Box` adds nothing to the name. A tensor that is the whole
+/// model is called `"tensor"`.
 ///
 /// ```
 /// # use rushlight::{*, nn::*}; let ctx = Context::cpu()?;
@@ -80,7 +84,7 @@ pub trait Module {
         });
         let mut state = collect(tensors.iter().map(|(name, _, tensor)| (name, &**tensor)))?;
         let cast = options.cast.unwrap_or(true);
-        state.copy_from(source, options.cast(cast))?;
+        state.copy_from_with(source, options.cast(cast))?;
         tensors.into_iter().try_for_each(|(name, _, tensor)| tensor.take_from(&state, &name))
     }
 
@@ -89,7 +93,14 @@ pub trait Module {
     where
         Self: Sized,
     {
-        let source = Dict::load(self.state_dict()?.context(), path)?;
+        let mut source = Dict::load(self.state_dict()?.context(), path)?;
+        // The one tensor of an npy file has no name.
+        if let (1, Some(tensor)) = (source.len(), source.find("")) {
+            let mut named = Dict::new(source.context())?;
+            // SAFETY: `source` keeps it alive, and is its only other owner.
+            unsafe { named.insert_handle(BARE_NAME, tensor)? };
+            source = named;
+        }
         self.load_state_dict(&source)
     }
 
@@ -173,7 +184,8 @@ macro_rules! visitor {
 
             pub(super) fn tensor(&mut self, role: Role, tensor: &'a $($mut)? dyn AnyTensor) {
                 let role = if self.frozen { Role::Buffer } else { role };
-                self.tensors.push((self.path.clone(), role, tensor));
+                let name = if self.path.is_empty() { BARE_NAME } else { &self.path };
+                self.tensors.push((name.into(), role, tensor));
             }
 
             pub(super) fn frozen(&mut self, part: &'a $($mut)? impl Module) {

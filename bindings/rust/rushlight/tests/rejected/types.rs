@@ -31,3 +31,12 @@ pub fn an_owner_may_be_dropped_on_any_thread(ctx: &Context, owner: Rc<[f32]>) {
 pub fn a_value_of_any_type_may_be_behind_an_argument(local: &Rc<u32>) {
     needs_send(KernelArgument::value(&local)); //~ E0277
 }
+
+pub fn the_crate_keeps_its_own_methods(any: &mut dyn nn::AnyTensor, known: impl nn::AnyTensor) {
+    let _ = any.c_writable(); //~ E0624
+    let _ = known.c_handle(); //~ E0624
+}
+
+pub fn indices_are_opaque(indices: impl Indices) {
+    let _ = indices.into_list(); //~ E0624
+}

@@ -33,8 +33,8 @@ fn copying_into_a_dict_changes_no_other_tensor() -> Result<()> {
     let old = Tensor::new(&ctx, [1.0f32])?;
     model.insert("w", &old)?;
     source.insert("m.w", &Tensor::new(&ctx, [2.0f64])?)?;
-    fails(model.copy_from(&source, DictCopyOptions::new()), ErrorKind::Key, "missing keys: \"w\"");
-    model.copy_from(&source, DictCopyOptions::new().prefix("m.").cast(true))?;
+    fails(model.copy_from(&source), ErrorKind::Key, "missing keys: \"w\"");
+    model.copy_from_with(&source, DictCopyOptions::new().prefix("m.").cast(true))?;
     assert_eq!((model.get::<f32>("w")?.to_vec()?, old.to_vec()?), (vec![2.0], vec![1.0]));
     Ok(())
 }

@@ -31,6 +31,91 @@ fn clones_and_writes_do_not_corrupt_a_gradient() -> Result<()> {
 }
 
 #[test]
+fn a_paused_write_refuses_a_gradient_whether_or_not_it_copies() -> Result<()> {
+    type Write = fn(&mut Tensor<f64>, &Tensor<f64>) -> Result<()>;
+    let writes: [Write; 4] = [
+        |y, x| y.axpy(x, 1.0),
+        |y, x| x.context().no_grad(|| y.axpy(x, 1.0)),
+        |y, _| y.view_mut()?.slice(0)?.fill(0.0),
+        |y, x| y.load_state_dict(&x.state_dict()?),
+    ];
+    let ctx = context();
+    let x = Tensor::ones(&ctx, [2])?;
+    for (write, sharing) in writes.into_iter().flat_map(|write| [0, 1, 2].map(|i| (write, i))) {
+        let (tape, w) = watching(&ctx, [1.0, 2.0])?;
+        let mut y = if sharing == 2 { w.clone() } else { (&w * 2.0)? };
+        let _clone = (sharing == 1).then(|| y.clone());
+        ctx.no_grad(|| write(&mut y, &x).map(|()| assert!(!ctx.is_recording())))?;
+        assert!(ctx.is_recording());
+        fails(tape.gradients(&(&y + &w)?.sum(..)?, [&w]), ErrorKind::Overwritten, "");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_weight_is_updated_during_a_pause_and_watched_again() -> Result<()> {
+    let ctx = context();
+    let (mut tape, mut w) = watching(&ctx, [1.0, 2.0])?;
+    for expected in [[1.0, 2.0], [0.5, 1.0], [0.25, 0.5]] {
+        let constant = ctx.no_grad(|| w.contiguous())?;
+        let loss = (&w * &constant)?.sum(..)?;
+        let [gradient] = tape.gradients_with(&loss, None, [&w], GradientOptions::new())?;
+        let gradient = gradient.unwrap();
+        assert_eq!(gradient.to_vec()?, expected);
+        ctx.no_grad(|| w.axpy(&gradient, -0.5))?;
+        tape.watch(&mut w)?;
+    }
+    ctx.no_grad(|| w.fill(3.0))?;
+    let earlier = w.clone();
+    tape.watch(&mut w)?;
+    assert_eq!(tape.gradients(&(&w * &earlier)?.sum(..)?, [&w])?[0].to_vec()?, [3.0, 3.0]);
+    Ok(())
+}
+
+#[test]
+fn a_refused_write_leaves_the_tensor_watched() -> Result<()> {
+    let ctx = context();
+    let (tape, mut w) = watching(&ctx, [1.0, 2.0])?;
+    fails(w.as_mut_slice(), ErrorKind::NoGradient, "would not see");
+    fails(ctx.no_grad(|| w.as_mut_ptr()), ErrorKind::NoGradient, "would not see");
+    assert_eq!(tape.gradients(&(&w * &w)?.sum(..)?, [&w])?[0].to_vec()?, [2.0, 4.0]);
+    Ok(())
+}
+
+#[test]
+fn each_parameter_counts_its_own_steps() -> Result<()> {
+    let ctx = context();
+    let mut model = [Tensor::new(&ctx, 1.0f64)?, Tensor::new(&ctx, 1.0)?];
+    let (mut optimizer, mut gradients) = (Adam::new(0.1), Dict::new(&ctx)?);
+    gradients.insert("0", &Tensor::new(&ctx, 2.0f64)?)?;
+    for _ in 0..20 {
+        optimizer.step(&mut model, &gradients)?;
+    }
+    assert!(optimizer.state_dict()?.names().eq(["0.exp_avg", "0.exp_avg_sq", "0.step"]));
+    gradients.insert("1", &Tensor::new(&ctx, 2.0f64)?)?;
+    optimizer.step(&mut model, &gradients)?;
+    assert_eq!(optimizer.state_dict()?.get::<i64>("1.step")?.item()?, 1);
+    assert_close(&model[1].to_vec()?, &[0.9], 1e-7);
+    Ok(())
+}
+
+#[test]
+fn a_bare_tensor_loads_what_it_saved() -> Result<()> {
+    let ctx = context();
+    for ending in ["safetensors", "npz", "npy", "pt"] {
+        let path = std::env::temp_dir().join(format!("bare-{}.{ending}", std::process::id()));
+        let mut w = Tensor::new(&ctx, [1.0f32, 2.0])?;
+        w.save(&path)?;
+        w.fill(0.0)?;
+        let loaded = w.load(&path);
+        std::fs::remove_file(path).unwrap();
+        loaded?;
+        assert_eq!(w.to_vec()?, [1.0, 2.0]);
+    }
+    Ok(())
+}
+
+#[test]
 fn the_tape_keeps_no_borrowed_memory_from_any_thread() -> Result<()> {
     let ctx = Context::cpu()?;
     let ((tape, w), mut data) = (watching(&ctx, [1.0, 1.0])?, [2.0f64, 3.0]);
@@ -122,8 +207,8 @@ fn a_model_has_modes_and_its_state_round_trips() -> Result<()> {
     assert_eq!(model.2.forward(&x)?.to_vec()?, x.to_vec()?);
     model.1.forward(&x)?;
 
-    let bytes = model.state_dict()?.to_bytes(SaveOptions::new())?;
-    let mut state = Dict::from_bytes(&ctx, &bytes, LoadOptions::new())?;
+    let bytes = model.state_dict()?.to_bytes()?;
+    let mut state = Dict::from_bytes(&ctx, &bytes)?;
     assert_eq!(fresh.1.running_mean.to_vec()?, [0.0; 2]);
     fresh.load_state_dict(&state)?;
     assert_eq!(fresh.1.num_batches_tracked.item()?, 1);

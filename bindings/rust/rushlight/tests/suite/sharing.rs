@@ -40,18 +40,22 @@ fn dlpack_shares_memory_and_gives_it_back() -> Result<()> {
     let a = Tensor::new(&ctx, [[1.0f32, 2.0], [3.0, 4.0]])?.mt()?;
     // SAFETY: each struct is taken over once, and the only write is to a read-only import.
     unsafe {
-        let legacy = Dlpack::Legacy(a.to_dlpack_legacy(options)?);
-        let b = Tensor::<f32>::from_dlpack(&other, legacy, options)?;
+        let legacy = Dlpack::Legacy(a.to_dlpack_legacy()?);
+        let b = Tensor::<f32>::from_dlpack_with(&other, legacy, options)?;
         assert_eq!((b.as_ptr(), b.to_vec()?), (a.as_ptr(), vec![1.0, 3.0, 2.0, 4.0]));
         assert!(!a.is_unique());
 
-        let frozen = Dlpack::Versioned(a.to_dlpack(options.read_only(true))?);
-        Tensor::<f32>::from_dlpack(&other, frozen, options)?.view_mut()?.fill(0.0)?;
+        let frozen = Dlpack::Versioned(a.to_dlpack_with(options.read_only(true))?);
+        Tensor::<f32>::from_dlpack_with(&other, frozen, options)?.view_mut()?.fill(0.0)?;
         assert_eq!(a.to_vec()?, [1.0, 3.0, 2.0, 4.0]);
 
         let ordered = if ctx.is_cpu() { options } else { options.stream(other.cuda_stream()?) };
-        let mistyped = Dlpack::Versioned(a.to_dlpack(ordered)?);
-        fails(Tensor::<f64>::from_dlpack(&other, mistyped, options), ErrorKind::DType, "is f32");
+        let mistyped = Dlpack::Versioned(a.to_dlpack_with(ordered)?);
+        fails(
+            Tensor::<f64>::from_dlpack_with(&other, mistyped, options),
+            ErrorKind::DType,
+            "is f32",
+        );
     }
     assert!(a.is_unique());
     Ok(())

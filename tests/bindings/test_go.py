@@ -4,13 +4,19 @@ import re
 
 from consumers import GO_LINKS, run
 
-EXAMPLES = ["kabsch", "mnist", "regression"]
 
-
-def test_suite():
+def passing(*patterns):
     """One build has both the race detector and the strict pointer check. tools/lint runs vet."""
     flags = ["-race", "-vet=off", "-count=1"]
-    printed = run("go", "test", *flags, "./bindings/go/...", GOEXPERIMENT="cgocheck2", **GO_LINKS)
-    passed = set(re.findall(r"^ok\s+rushlight/bindings/(\S+)\s+[\d.]+s$", printed, re.M))
-    tested = {"go", "go/matconv", "go/nn", *(f"go/examples/{name}" for name in EXAMPLES)}
-    assert passed >= tested, printed
+    printed = run("go", "test", *flags, *patterns, GOEXPERIMENT="cgocheck2", **GO_LINKS)
+    return set(re.findall(r"^ok\s+rushlight/bindings/(\S+)\s+[\d.]+s$", printed, re.M))
+
+
+def test_packages():
+    packages = {"go", "go/matconv", "go/nn"}
+    assert passing(*(f"./bindings/{package}" for package in sorted(packages))) == packages
+
+
+def test_examples():
+    examples = {f"go/examples/{name}" for name in ("kabsch", "mnist", "regression")}
+    assert passing("./bindings/go/examples/...") >= examples

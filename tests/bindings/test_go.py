@@ -13,8 +13,9 @@ def passing(*patterns):
 
 
 def test_packages():
-    packages = {"go", "go/matconv", "go/nn"}
-    assert passing(*(f"./bindings/{package}" for package in sorted(packages))) == packages
+    listed = run("go", "list", "./bindings/go/...", **GO_LINKS).split()
+    packages = [name for name in listed if "/examples/" not in name]
+    assert passing(*packages) >= {"go", "go/matconv", "go/nn"}
 
 
 def test_examples():

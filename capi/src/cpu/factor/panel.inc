@@ -127,7 +127,7 @@ static SIMD_TARGET void NAME(reflect_lines)(const rush_panel *given, const void 
         NAME(multiply_lines)(products, &(rush_panel){line, stride, count, length}, v);
         for (int64_t i = 0; i < count; i++, line += stride) {
             const SCALAR weight = scalar_mul(by, scalar_conj(products[i]));
-            for (int64_t at = 0; at < length; at += ROW_STEP)
+            _Pragma("GCC unroll 2") for (int64_t at = 0; at < length; at += ROW_STEP)
                 vec_store(line + at, row_fma(weight, vec_load(along + at), vec_load(line + at)));
         }
     }
@@ -135,7 +135,7 @@ static SIMD_TARGET void NAME(reflect_lines)(const rush_panel *given, const void 
 
 static SIMD_TARGET void NAME(scale_line)(void *line, int64_t length, const void *factor) {
     const SCALAR by = *(const SCALAR *)factor;
-    for (SCALAR *x = line, *end = x + length; x < end; x += ROW_STEP)
+    _Pragma("GCC unroll 2") for (SCALAR *x = line, *end = x + length; x < end; x += ROW_STEP)
         vec_store(x, row_fma(by, vec_load(x), (VEC){0}));
 }
 
